@@ -1,0 +1,1 @@
+"""Claude Code: hooks, the status line, wrapped commands and installation."""

@@ -1,0 +1,139 @@
+"""Describes each suspect in full, before the budget decides how much of it is shown."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from logscout.evidence.clip import clip
+from logscout.evidence.excerpts import Candidate
+from logscout.evidence.gather import Gatherer
+from logscout.evidence.overview import Overview
+from logscout.evidence.redact import Redactor, one_line
+from logscout.evidence.values import names_in, places_in
+from logscout.model import Finding, Moment
+from logscout.rank.suspect import Ranking, Suspect
+from logscout.scan.summary import Summary
+
+MAX_FINDINGS = {"system": 14, "build": 40}
+SAMPLED_FINDINGS = 3
+MAX_SOURCE_FILES = 4
+MOMENT_CHARS = 80
+
+
+@dataclass(frozen=True)
+class Draft:
+    finding: Finding  # Without its excerpts.
+    candidates: list[Candidate]
+    moments: list[tuple[tuple[int, int], Moment]]  # Each with its axis and time.
+
+
+def draft_findings(
+    ranking: Ranking, summary: Summary, gatherer: Gatherer, overview: Overview, redact: Redactor
+) -> list[Draft]:
+    suspects = ranking.suspects[: MAX_FINDINGS[ranking.kind]]
+    candidates = gatherer.gather(suspects)
+    system = ranking.kind == "system"
+    sampled = [
+        s
+        for s in suspects[:SAMPLED_FINDINGS]
+        if system and s.kind in ("error", "warning") and not s.echo
+    ]
+    places = places_in(sampled, summary, gatherer.passages, redact)
+    ids = _distinct_ids(suspects)
+    drafts, shown = [], set()
+    for suspect, pattern in zip(suspects, overview.describe(suspects), strict=True):
+        own = candidates[suspect]
+        hits = {(c.position, c.part) for c in own if c.role == "hit"}
+        if system and hits <= shown:  # It is part of a higher finding's report.
+            continue
+        shown |= {(c.position, c.part) for c in own if c.role in ("hit", "trace")}
+        values = names_in(suspect, summary) + places.get(suspect, []) if system else []
+        finding = Finding(
+            ids[suspect],
+            suspect.kind,
+            pattern.service,
+            pattern.level,
+            pattern.template,
+            pattern.count,
+            pattern.first_seen,
+            pattern.last_seen,
+            pattern.when,
+            tuple(one_line(redact(reason)) for reason in suspect.why),
+            (),
+            ids.get(suspect.follows) if suspect.follows else None,
+            tuple(one_line(redact(value)) for value in values),
+            overview.trend(suspect) if system else (),
+            overview.slice_of(suspect.axis, suspect.first)
+            if system and ranking.verdict == "incident"
+            else None,
+            _source_files(own, summary),
+        )
+        timed = system and ranking.verdict == "incident" and pattern.when
+        drafts.append(
+            Draft(
+                finding,
+                own,
+                _moments(suspect, finding, own, summary, overview, redact) if timed else [],
+            )
+        )
+    return drafts
+
+
+def _distinct_ids(suspects: Sequence[Suspect]) -> dict[Suspect, str]:
+    """One pattern can be two findings, such as slow and then silent."""
+    ids: dict[Suspect, str] = {}
+    for suspect in suspects:
+        earlier = sum(other.id == suspect.id for other in ids)
+        ids[suspect] = f"{suspect.id}-{earlier + 1}" if earlier else suspect.id
+    return ids
+
+
+def _source_files(candidates: list[Candidate], summary: Summary) -> tuple[str, ...]:
+    frames = [c for c in candidates if c.own_code or c.role == "hit"]
+    found: dict[str, str] = {}
+    for candidate in sorted(frames, key=lambda c: (not c.own_code, -c.weight)):
+        # A running program's header names the line that logged, not one that failed.
+        if (candidate.own_code or not candidate.text[:2].strip("[IWEF").isdigit()) and (
+            place := summary.catalog.rules["source_file"].first(candidate.text)
+        ):
+            found.setdefault(place[1]["file"], f"{place[1]['file']}:{place[1]['line']}")
+    return tuple(found.values())[:MAX_SOURCE_FILES]
+
+
+def _moments(
+    suspect: Suspect,
+    finding: Finding,
+    candidates: list[Candidate],
+    summary: Summary,
+    overview: Overview,
+    redact: Redactor,
+) -> list[tuple[tuple[int, int], Moment]]:
+    numbers = {candidate.position: candidate.number for candidate in reversed(candidates)}
+    said = (
+        finding.template
+        if suspect.kind in ("error", "warning")
+        else f"{finding.why[0]}: {finding.template}"
+    )
+    steps = [
+        (t.time, t.position, t.service, summary.variants["template"][t.variant])
+        for t in suspect.triggers[:2]
+    ]
+    steps.append((suspect.first, suspect.picks[0].position, suspect.service, said))
+    return [
+        (
+            (suspect.axis, time if step == len(steps) - 1 else min(time, suspect.first) - 1),
+            Moment(
+                summary.clocks.label(suspect.axis, time),
+                "failure" if step == len(steps) - 1 else "change",
+                overview.service(service),
+                clip(one_line(redact(text)), MOMENT_CHARS, 0),
+                overview.file_name(position),
+                numbers[position],
+                finding.id,
+                overview.slice_of(suspect.axis, time),
+            ),
+        )
+        for step, (time, position, service, text) in enumerate(steps)
+        if position in numbers
+    ]

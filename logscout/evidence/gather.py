@@ -1,0 +1,96 @@
+"""Reads the lines that ranking picked, with what belongs around them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+import regex
+
+from logscout.evidence.excerpts import Candidate, Excerpter, event_rows
+from logscout.evidence.redact import Redactor
+from logscout.parse.classify import Line
+from logscout.parse.events import MAX_EVENT_LINES
+from logscout.rank.suspect import Pick, Suspect
+from logscout.scan.passages import Passages, Row, file_of
+from logscout.scan.summary import Summary
+
+LINES_ABOVE = 60
+LINES_BELOW = 100
+REPORT_LINES = 400
+RARE_COUNT = 3
+
+
+class Gatherer:
+    def __init__(self, summary: Summary, redact: Redactor) -> None:
+        self.passages = Passages(summary)
+        self._summary, self._redact = summary, redact
+        totals = summary.cells.group_by("variant").agg(pl.col("count").sum())
+        common = summary.variants.join(totals, "variant").filter(
+            pl.col("count").sum().over("pattern") > RARE_COUNT
+        )
+        self._common = set(common["template"].str.split(" ← ").list.first())
+
+    def gather(self, suspects: Sequence[Suspect]) -> dict[Suspect, list[Candidate]]:
+        found: dict[Suspect, list[Candidate]] = defaultdict(list)
+        picks = [(pick, suspect) for suspect in suspects for pick in suspect.picks]
+        held: dict[int, Row] = {}
+        for pick, suspect in sorted(picks, key=lambda pair: pair[0].position):
+            excerpter = Excerpter(self.passages.reader(file_of(pick.position)), self._redact)
+            if pick.whole_event:
+                found[suspect] += self._around(pick, excerpter)
+                continue
+            if pick.position not in held:
+                held = {
+                    row.position: row for row in self.passages.around(pick.position, 0, LINES_BELOW)
+                }
+            row = held[pick.position]
+            if row.line.inner:
+                found[suspect] += excerpter.event([row], pick.role, pick.weight)
+            else:
+                found[suspect] += excerpter.single(row, pick.role, pick.weight)
+            if pick.role == "hit" and self._summary.catalog.options.context:
+                found[suspect] += self._around(pick, excerpter)
+        return found
+
+    def _around(self, pick: Pick, excerpter: Excerpter) -> list[Candidate]:
+        context = self._summary.catalog.options.context
+        for reach in (LINES_BELOW, MAX_EVENT_LINES * 2):
+            rows = self.passages.around(
+                pick.position, max(LINES_ABOVE, context or 0), reach + (context or 0)
+            )
+            at = pick.position - rows[0].position
+            event = event_rows(rows[at:])
+            if rows[-1].position - event[-1].position > LINES_BELOW // 4:
+                break
+        above, below = rows[:at], rows[event[-1].position - rows[0].position + 1 :]
+        found = excerpter.event(event, pick.role, pick.weight)
+        if pick.role == "hit":
+            found += self._report(rows[at], excerpter)
+        if context is None:
+            nearby = excerpter.context(above, event[0], below, self._is_rare)
+            return found + [
+                replace(candidate, weight=candidate.weight * pick.weight**3) for candidate in nearby
+            ]
+        for side in (above[::-1], below) if pick.role == "hit" else ():
+            for distance, row in enumerate(side[:context]):
+                found += excerpter.single(row, "context", 0.75 - 0.2 * distance / context)
+        return found
+
+    def _is_rare(self, line: Line) -> bool:
+        return line.template not in self._common
+
+    def _report(self, head: Row, excerpter: Excerpter) -> list[Candidate]:
+        """The key lines of a kernel report, whose every line is an event by itself."""
+        if not (opened := self._summary.catalog.rules["report"].first(head.line.template)):
+            return []
+        options, found = opened[0].options, []
+        for row in self.passages.around(head.position, 0, REPORT_LINES)[1:]:
+            text = row.raw.decode(errors="replace")
+            if options["end"] in text:
+                return found + excerpter.single(row, "trace", 0.99)
+            if regex.search(options["key"], text):
+                found += excerpter.single(row, "trace", 0.9)
+        return found

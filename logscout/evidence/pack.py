@@ -1,0 +1,208 @@
+"""Packs ranked findings into a digest that fits its budget.
+
+Everything that could be shown gets a value, and the least valuable goes first: context, lower
+findings' traces, what exceeds the timeline's and the background's shares, lower findings, and last
+the first finding's own lines.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from logscout.evidence import commands
+from logscout.evidence.clip import clip
+from logscout.evidence.excerpts import Candidate
+from logscout.evidence.findings import MAX_FINDINGS, Draft, draft_findings
+from logscout.evidence.fit import fit
+from logscout.evidence.gather import Gatherer
+from logscout.evidence.overview import Overview
+from logscout.evidence.redact import Redactor, one_line
+from logscout.model import Digest, Excerpt, Omitted
+from logscout.rank.suspect import Ranking
+from logscout.scan.passages import file_of
+from logscout.scan.summary import Summary
+from logscout.tokens import token_cost
+
+# The share of the budget that each section may take ahead of most findings' detail.
+SHARES = {"notices": 0.08, "timeline": 0.08, "background": 0.1, "commands": 0.08}
+RESERVED = {"notices": 0.985, "timeline": 0.62, "background": 0.6, "commands": 0.975}
+BEYOND_SHARE = 0.18
+# Each place down the ranking multiplies the worth of a finding's lines by this.
+RANK_DECAY = {"system": 0.93, "build": 1.0}
+MAX_BACKGROUND = 15
+BACKGROUND_CHARS = 130
+TABLE_PATTERNS = 300
+MIN_VALUE = 0.15
+
+
+class Item(NamedTuple):
+    value: float
+    section: str | int  # A section's name, or a finding's index.
+    order: int
+    content: Any
+
+
+def pack(
+    ranking: Ranking, summary: Summary, redact: Redactor, render: Callable[[Digest], str]
+) -> Digest:
+    gatherer = Gatherer(summary, redact)
+    overview = Overview(summary, gatherer.passages, redact)
+    drafts = draft_findings(ranking, summary, gatherer, overview, redact)
+    events, errors, patterns = overview.totals()
+    empty = Digest(
+        ranking.verdict,
+        ranking.kind,
+        overview.logs(),
+        events,
+        errors,
+        patterns,
+        summary.text_bytes,
+        overview.span(),
+        redacted=redact.enabled,
+    )
+    budget = summary.catalog.options.budget
+    items = [*_excerpt_items(drafts, ranking, overview, budget)]
+    moments = [moment for draft in drafts[:7] for moment in draft.moments]
+    noise = overview.describe(ranking.background[:MAX_BACKGROUND])
+    noise = tuple(replace(p, template=clip(p.template, BACKGROUND_CHARS, 0)) for p in noise)
+    notices = [one_line(redact(notice)) for notice in _notices(summary)]
+    items += _section_items("notices", ((notice, notice) for notice in notices[:50]), budget)
+    items += _section_items(
+        "timeline", ((m, m[1].text + " " * 30) for m in moments if len(moments) > 2), budget
+    )
+    items += _section_items("background", ((p, p.template + " " * 40) for p in noise), budget)
+    items += _section_items("commands", ((c, c) for c in _commands(drafts, summary)), budget)
+    items.sort(key=lambda item: -item.value)
+
+    def build(count: int) -> Digest:
+        sections: dict[str | int, list[Any]] = defaultdict(list)
+        for item in sorted(items[:count], key=lambda item: item.order):
+            sections[item.section].append(item.content)
+        findings = tuple(
+            replace(draft.finding, excerpts=tuple(sections[index]))
+            for index, draft in enumerate(drafts)
+            if sections[index]
+        )
+        ids = {finding.id for finding in findings}
+        lines = {(e.file, e.line) for finding in findings for e in finding.excerpts}
+        unsaid = len(notices) - len(sections["notices"])
+        return replace(
+            empty,
+            findings=tuple(f if f.follows in ids else replace(f, follows=None) for f in findings),
+            timeline=tuple(
+                m
+                for _, m in sorted(sections["timeline"], key=lambda pair: pair[0])
+                if m.finding in ids
+            ),
+            background=tuple(sections["background"]),
+            notices=(
+                *sections["notices"],
+                *[f"{unsaid} more notices need a larger --budget"] * bool(unsaid),
+            ),
+            omitted=Omitted(
+                sum(log.lines for log in empty.logs) - len(lines),
+                len(drafts) - len(findings) + _never_drafted(ranking),
+                len(ranking.background) - len(sections["background"]),
+                tuple(sections["commands"]),
+            ),
+        )
+
+    return replace(
+        fit(len(items), build, render, budget),
+        slice_labels=overview.slice_labels(),
+        activity=overview.activity(),
+        patterns=overview.patterns(TABLE_PATTERNS),
+    )
+
+
+def _never_drafted(ranking: Ranking) -> int:
+    return max(len(ranking.suspects) - MAX_FINDINGS[ranking.kind], 0)
+
+
+def _excerpt_items(
+    drafts: list[Draft], ranking: Ranking, overview: Overview, budget: int
+) -> Iterator[Item]:
+    """A line that several findings want goes to the first that needs it, and is shown once."""
+    owners: dict[object, tuple[int, Candidate]] = {}
+    values: dict[object, float] = defaultdict(float)
+    for index, draft in enumerate(drafts):
+        for candidate in draft.candidates:
+            build = ranking.kind == "build"
+            key = candidate.text.strip() if build else (candidate.position, candidate.part)
+            values[key] = max(values[key], candidate.weight * RANK_DECAY[ranking.kind] ** index)
+            holder = owners.get(key)
+            if holder is None or _claim(candidate) > _claim(holder[1]):
+                owners[key] = index, candidate
+    for index, draft in enumerate(drafts):
+        own = {key: candidate for key, (owner, candidate) in owners.items() if owner == index}
+        lead = max(own, key=lambda key: (own[key].role == "hit", own[key].weight), default=None)
+        changes = {file_of(c.position) for c in own.values() if c.role == "change"}
+        hits = {file_of(c.position) for c in own.values() if c.role == "hit"}
+        in_order = sorted(
+            own,
+            key=lambda k: (
+                file_of(own[k].position) in hits,
+                file_of(own[k].position) not in changes,
+                own[k].position,
+                own[k].part,
+            ),
+        )
+        for order, key in enumerate(in_order):
+            candidate = own[key]
+            # A finding appears with its failing line or not at all.
+            value = (
+                max(values[k] for k in own) + 1e-6 + (index == 0) if key == lead else values[key]
+            )
+            if value >= MIN_VALUE:
+                text = clip(candidate.text, max(budget // 3, 60))
+                yield Item(
+                    value,
+                    index,
+                    order,
+                    Excerpt(
+                        overview.file_name(candidate.position),
+                        candidate.number,
+                        text,
+                        candidate.role,
+                    ),
+                )
+
+
+def _claim(candidate: Candidate) -> tuple[bool, bool]:
+    return candidate.role == "hit", candidate.role != "context"
+
+
+def _section_items(
+    section: str, contents: Iterable[tuple[Any, str]], budget: int
+) -> Iterator[Item]:
+    spent = 0.0
+    for order, (content, text) in enumerate(contents):
+        spent += token_cost(text)
+        within = spent <= SHARES[section] * budget or (order == 0 and budget >= 500)
+        yield Item(
+            (RESERVED[section] if within else BEYOND_SHARE) - order * 1e-4, section, order, content
+        )
+
+
+def _notices(summary: Summary) -> list[str]:
+    notices = list(summary.notices)
+    if summary.period:
+        before = "; what came before is the baseline" * (summary.period.since is not None)
+        notices.insert(0, f"only lines {summary.period.describe()}{before}")
+    return notices
+
+
+def _commands(drafts: list[Draft], summary: Summary) -> list[str]:
+    catalog, found = summary.catalog, []
+    if hits := [c for draft in drafts[:1] for c in draft.candidates if c.role == "hit"]:
+        own = [c.number for c in drafts[0].candidates if c.position - hits[0].position in range(80)]
+        found.append(
+            commands.show_lines(
+                catalog, file_of(hits[0].position), max(hits[0].number - 5, 1), max(own) + 5
+            )
+        )
+    found.append(commands.over_all_logs(catalog, "patterns"))
+    return found

@@ -1,0 +1,1 @@
+"""Digest to diagnosis: back ends, citation checks, usage and the handoff."""

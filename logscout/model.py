@@ -1,0 +1,189 @@
+"""The few types that flow upward: what the caller asks for, and the digest that answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Literal
+
+DEFAULT_BUDGET = 4000
+MIN_BUDGET = 200
+
+Verdict = Literal["incident", "steady", "clean"]
+Symptom = Literal["error", "warning", "slow", "silent", "skipped", "step"]
+Role = Literal["hit", "change", "trace", "context"]
+
+
+class LogscoutError(Exception):
+    """Bad usage or input. The message is one line that names the cause."""
+
+
+class Level(IntEnum):
+    DEBUG = 0
+    INFO = 1
+    WARN = 2
+    ERROR = 3
+    FATAL = 4
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+@dataclass(frozen=True)
+class ScanOptions:
+    budget: int = DEFAULT_BUDGET
+    context: int | None = None  # Lines around a failure; None sizes each window to its block.
+    question: str = ""
+    baseline: tuple[str, ...] = ()
+    since: str | None = None
+    until: str | None = None
+    tz: str | None = None
+    encoding: str = "utf-8"
+    date_order: str | None = None  # "dmy" or "mdy", for dates such as 01/02/2025.
+    redact: bool = True
+    cluster: str | None = None
+    workers: int | None = None
+    chunk_bytes: int = 4 << 20
+
+    def __post_init__(self) -> None:
+        if self.budget < MIN_BUDGET:
+            raise LogscoutError(f"--budget {self.budget} is too small: give {MIN_BUDGET} or more")
+        if self.context is not None and self.context < 0:
+            raise LogscoutError(f"--context {self.context} is negative: give a number of lines")
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise LogscoutError(f"--date-order {self.date_order} is unknown: give dmy or mdy")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Redacted text from one line of a log. A record that embeds a trace has newlines in it."""
+
+    file: str
+    line: int
+    text: str
+    role: Role = "context"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that broke, slowed or went silent."""
+
+    id: str
+    kind: Symptom
+    service: str | None
+    level: str
+    template: str
+    count: int
+    first_seen: str | None  # ISO 8601, and None unless the logs give a full date.
+    last_seen: str | None
+    when: str  # For reading: as much of the first and last time as the logs give.
+    why: tuple[str, ...]
+    excerpts: tuple[Excerpt, ...]
+    follows: str | None = None  # The finding of which this is probably an effect.
+    values: tuple[str, ...] = ()  # What the template's blanks hold, where that is telling.
+    trend: tuple[int, ...] = ()  # Events in equal slices of the logs' time span.
+    onset: int | None = None  # Index into the trend.
+    source_files: tuple[str, ...] = ()  # The application's frames, innermost first.
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Events that differ only in their ids, numbers, paths and names."""
+
+    id: str
+    service: str | None
+    level: str
+    template: str
+    count: int
+    first_seen: str | None
+    last_seen: str | None
+    when: str
+    file: str
+    line: int
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One step of the timeline."""
+
+    when: str
+    kind: Literal["change", "failure"]
+    service: str | None
+    text: str
+    file: str
+    line: int
+    finding: str
+    slice: int | None = None  # Index into any trend.
+
+
+@dataclass(frozen=True)
+class Activity:
+    """One service's events and errors, in the same slices as a finding's trend."""
+
+    service: str
+    events: tuple[int, ...]
+    errors: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class LogFile:
+    name: str  # As cited in excerpts.
+    path: str  # Absolute. For piped input, its private copy.
+    bytes: int
+    lines: int
+    fingerprint: str  # Of the first bytes, so that growth can be told from rotation.
+    baseline: bool = False
+
+
+@dataclass(frozen=True)
+class Omitted:
+    """What the digest leaves out, and the commands that show it."""
+
+    lines: int = 0
+    findings: int = 0
+    background: int = 0
+    commands: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Digest:
+    verdict: Verdict
+    kind: Literal["system", "build"]
+    logs: tuple[LogFile, ...]
+    events: int
+    errors: int
+    pattern_count: int
+    text_bytes: int  # Of all the logs, decompressed.
+    span: str
+    findings: tuple[Finding, ...] = ()
+    timeline: tuple[Moment, ...] = ()
+    background: tuple[Pattern, ...] = ()
+    notices: tuple[str, ...] = ()
+    omitted: Omitted = field(default_factory=Omitted)
+    redacted: bool = True
+    # For charts and tables. These are outside the budget and never go to a model.
+    slice_labels: tuple[str, ...] = ()
+    activity: tuple[Activity, ...] = ()
+    patterns: tuple[Pattern, ...] = ()
+
+
+@dataclass(frozen=True)
+class Group:
+    """Part of a follow-up's answer: a heading and the lines under it."""
+
+    title: str
+    excerpts: tuple[Excerpt, ...]
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The result of show, search or trace."""
+
+    title: str
+    groups: tuple[Group, ...]
+    total: int  # Lines that qualified, shown or not.
+    omitted: Omitted = field(default_factory=Omitted)
+    notices: tuple[str, ...] = ()

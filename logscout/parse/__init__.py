@@ -1,0 +1,1 @@
+"""Text to records and events: envelopes, headers, levels, times and multi-line traces."""

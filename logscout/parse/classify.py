@@ -1,0 +1,152 @@
+"""Judges records in bulk: how grave each is, what part of a trace it is, and its template."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import polars as pl
+
+from logscout.model import Level
+from logscout.parse.lines import READ_CHARS
+from logscout.parse.record import Record
+from logscout.parse.templates import mask, protect
+from logscout.rules.loader import Rules
+
+MAX_INNER_LINES = 400
+_PARTS = ("traceback", "opener", "preamble", "announcer", "exception", "frame", "link", "part")
+_WORDS = ("warning", "caution", "relayed", "attached", "library")
+
+
+class Part(IntEnum):
+    """What a line can be to a multi-line event."""
+
+    PLAIN = 0
+    HEAD = 1
+    BLANK = 2
+    INDENTED = 3
+    FRAME = 4
+    LINK = 5
+    ATTACHED = 6
+    EXCEPTION = 7
+    OPENER = 8
+    PREAMBLE = 9
+    TRACEBACK = 10
+    FURNITURE = 11
+
+
+@dataclass(slots=True, frozen=True)
+class Line:
+    part: Part
+    level: Level
+    template: str
+    timed: bool
+    indent: int
+    library: bool  # A frame outside the application.
+    benign: bool  # It has words that only look like a failure.
+    exception: bool
+    announces: bool
+    inner: tuple[Line, ...] = ()  # The further lines of a record that embeds a trace.
+
+
+def classify(records: Sequence[Record], rules: Rules) -> list[Line]:
+    pieces = [record.message.split("\n", MAX_INNER_LINES)[:MAX_INNER_LINES] for record in records]
+    texts, protected = [], []
+    for record, (first, *rest) in zip(records, pieces, strict=True):
+        first, rest = first[:READ_CHARS], [text[:READ_CHARS] for text in rest]
+        texts += ["" if record.access else first, *rest]
+        protected.append(protect(record, first, rules))
+        protected += [protect(Record("", "", exact=record.exact), text, rules) for text in rest]
+    rows = iter(_judge(texts, protected, rules))
+    lines = []
+    for record, (_, *rest) in zip(records, pieces, strict=True):
+        row = next(rows)
+        inner = tuple(_line(_BARE, next(rows), ()) for _ in rest)
+        lines.append(_line(record, row, inner))
+    return lines
+
+
+_BARE = Record("", "")
+
+
+def _judge(texts: list[str], protected: list[str], rules: Rules) -> list[dict[str, Any]]:
+    text = pl.col("text")
+    meant = text.str.replace_all(rules["benign"].any, " ")
+    frame = pl.DataFrame({"text": texts, "protected": protected}, {"text": str, "protected": str})
+    return frame.select(
+        *(text.str.contains(rules[kind].any).alias(kind) for kind in _PARTS + _WORDS),
+        blank=text.str.strip_chars() == "",
+        indent=text.str.len_bytes() - text.str.strip_chars_start(" \t").str.len_bytes(),
+        benign=text.str.contains(rules["failure"].any) & ~meant.str.contains(rules["failure"].any),
+        failure=meant.str.contains(rules["failure"].any),
+        crash=meant.str.contains(rules["crash"].any),
+        template=mask(pl.col("protected"), rules),
+    ).to_dicts()
+
+
+def _line(record: Record, row: dict[str, Any], inner: tuple[Line, ...]) -> Line:
+    level = _level(record, row)
+    if record.level is None and any(line.exception or line.part == Part.FRAME for line in inner):
+        level = max(level, Level.ERROR)
+    return Line(
+        _part(record, row),
+        level,
+        row["template"],
+        bool(record.stamp),
+        row["indent"],
+        row["library"],
+        row["benign"],
+        row["exception"],
+        row["announcer"],
+        inner,
+    )
+
+
+def _level(record: Record, row: dict[str, Any]) -> Level:
+    level = record.level
+    if level is None and (row["traceback"] or row["opener"]):
+        level = Level.FATAL if row["opener"] else Level.ERROR
+    elif level is None and record.status:
+        level = Level.INFO
+    elif level is None and row["caution"]:
+        level = Level.WARN if row["warning"] else Level.INFO
+    elif level is None:
+        failed = row["failure"] or row["crash"]
+        level = Level.ERROR if failed else Level.WARN if row["warning"] else Level.INFO
+    elif level < Level.WARN and (row["crash"] or (row["relayed"] and row["failure"])):
+        level = Level.ERROR
+    elif (
+        level == Level.ERROR and not record.stamp and record.counts == ["0"] and not row["failure"]
+    ):
+        level = Level.INFO  # "ERROR SUMMARY: 0 errors"
+    if record.status[:1] in ("5", "-", "0"):
+        return max(level, Level.ERROR)
+    return max(level, Level.WARN) if record.status[:1] == "4" else level
+
+
+def _part(record: Record, row: dict[str, Any]) -> Part:
+    if row["attached"]:
+        return Part.ATTACHED
+    if row["frame"]:
+        return Part.FRAME
+    if row["blank"] and not record.access:
+        return Part.BLANK
+    if record.headed:
+        return Part.HEAD
+    for kind, part in _PART_ORDER:
+        if row[kind]:
+            return part
+    return Part.PLAIN
+
+
+_PART_ORDER = (
+    ("traceback", Part.TRACEBACK),
+    ("link", Part.LINK),
+    ("opener", Part.OPENER),
+    ("part", Part.FURNITURE),
+    ("indent", Part.INDENTED),
+    ("exception", Part.EXCEPTION),
+    ("preamble", Part.PREAMBLE),
+)

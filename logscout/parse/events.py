@@ -1,0 +1,114 @@
+"""Joins one writer's lines into events, so that a trace stays with the error that it explains."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from logscout.model import Level
+from logscout.parse.classify import Line, Part
+from logscout.parse.templates import CAUSE_MARK
+
+MAX_EVENT_LINES = 1000
+# An error's message may run on for this many lines that nothing else marks as a continuation.
+MAX_PLAIN_RUN = 2
+_TRACE_PARTS = (Part.INDENTED, Part.FRAME, Part.FURNITURE)
+_GUTTER = re.compile(r"^[\s|+]*(?:Caused by: |\[cause\]: |---> )?")
+
+
+@dataclass(slots=True)
+class Event:
+    start: int
+    lines: list[Line]
+    failing: bool = False
+    traced: bool = False
+    awaits_exception: bool = False  # Inside a Python traceback, which ends with its exception.
+    plain_run: int = 0
+    last: Line = field(init=False)  # The latest line that is not blank.
+
+    def add(self, line: Line) -> None:
+        self.lines.append(line)
+        self.plain_run = self.plain_run + 1 if line.part == Part.PLAIN else 0
+        if line.part == Part.BLANK:
+            return
+        self.last = line
+        self.failing |= line.level >= Level.WARN or line.part == Part.FRAME
+        self.traced |= line.part in (Part.TRACEBACK, Part.EXCEPTION, Part.FRAME) or bool(line.inner)
+        if line.part == Part.TRACEBACK:
+            self.awaits_exception = True
+        elif line.part not in _TRACE_PARTS or line.exception:
+            self.awaits_exception = False
+
+    def takes(self, line: Line) -> bool:
+        head, part = self.lines[0], line.part
+        if part == Part.HEAD or len(self.lines) >= MAX_EVENT_LINES:
+            return False
+        if part in (Part.BLANK, Part.ATTACHED, Part.LINK, Part.FRAME):
+            return True
+        if self.last.announces and self.last is self.lines[-1]:
+            return True
+        if part in _TRACE_PARTS:
+            return self.failing or head.part == Part.PREAMBLE or line.level < Level.ERROR
+        introduced = not self.traced and (
+            (self.failing and head.part in (Part.HEAD, Part.OPENER)) or head.part == Part.PREAMBLE
+        )
+        if part == Part.TRACEBACK:
+            return introduced or self.last.part == Part.LINK
+        if part == Part.EXCEPTION:
+            return introduced or self.awaits_exception or self.last.part == Part.LINK
+        if part != Part.PLAIN or self.plain_run >= MAX_PLAIN_RUN:
+            return False
+        if self.awaits_exception or (head.part == Part.PREAMBLE and len(self.lines) == 1):
+            return True
+        return self.failing and head.timed and not line.timed and self.lines[-1].part != Part.BLANK
+
+
+def split_events(lines: Sequence[Line]) -> list[Event]:
+    events: list[Event] = []
+    for index, line in enumerate(lines):
+        if not (events and events[-1].takes(line)):
+            if line.part == Part.BLANK:
+                continue
+            events.append(Event(index, []))
+        events[-1].add(line)
+    return events
+
+
+def flatten(lines: Sequence[Line]) -> list[Line]:
+    return [part for line in lines for part in (line, *line.inner)]
+
+
+def root_cause(lines: Sequence[Line]) -> int | None:
+    """Which of an event's flattened lines names what went wrong at the bottom of it."""
+    if lines[0].announces and len(lines) > 1:
+        following = [i for i, line in enumerate(lines) if i and line.exception]
+        return following[-1] if following else 1
+    exceptions = [index for index, line in enumerate(lines) if line.exception]
+    start = next((i for i, line in enumerate(lines) if line.part == Part.TRACEBACK), None)
+    if start is None:
+        return exceptions[-1] if exceptions else None
+    # Python prints the first exception first, and need not name it "Error".
+    for index, line in enumerate(lines[start + 1 :], start=start + 1):
+        closes = line.part in (Part.PLAIN, Part.EXCEPTION) or line.exception
+        if closes and "ExceptionGroup" not in line.template:
+            return index
+    return exceptions[0] if exceptions else None
+
+
+def describe(lines: Sequence[Line]) -> tuple[Level, str]:
+    """An event's level and template: its first line, and its root cause if that is another."""
+    head = lines[0]
+    if len(lines) == 1 and not head.inner:
+        return head.level, head.template
+    flat, level = flatten(lines), head.level
+    crashed = any(line.part == Part.FRAME or line.exception for line in flat[1:])
+    if head.part != Part.HEAD and crashed:
+        level = max(level, Level.ERROR)
+    cause = root_cause(flat)
+    if not cause:
+        return level, head.template
+    reason = _GUTTER.sub("", flat[cause].template)
+    if head.part in (Part.TRACEBACK, Part.PREAMBLE):
+        return level, reason
+    return level, head.template + CAUSE_MARK + reason

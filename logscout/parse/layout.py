@@ -1,0 +1,73 @@
+"""What must be known about a file before any one of its lines can be read."""
+
+from __future__ import annotations
+
+import csv
+import re
+from dataclasses import dataclass
+
+from logscout.parse.fields import names, plain_name
+from logscout.parse.stamps import day_comes_first
+
+HEADER_WITHIN_ROWS = 12
+_POSTGRES_ROW = re.compile(
+    r'\d{4}-\d\d-\d\d [\d:.]+ \S+,(?:"[^"]*")?,(?:"[^"]*")?,\d+,.*,[A-Z]{3,7}\d?,\w{5},'
+)
+_PRETTY_START = re.compile(r"\s*(?:\[\s*)?\{[ \t\r]*\n|\s*\[[ \t\r]*\n\s*\{")
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str = ""  # Set for a table.
+    columns: tuple[str, ...] = ()
+    header_line: int = 0  # The title rows and the header end on this line.
+    indent: str | None = None  # Of the braces around each record of a pretty-printed document.
+    day_first: bool | None = None
+
+
+def sniff(sample: str, date_order: str | None) -> Layout:
+    day_first = (
+        date_order == "dmy" if date_order else day_comes_first(sample[:4096] + sample[-1024:])
+    )
+    if _PRETTY_START.match(sample):
+        return Layout(indent=_record_indent(sample), day_first=day_first)
+    if _POSTGRES_ROW.match(sample):
+        return Layout(",", tuple(names("postgres_csv")), 0, day_first=day_first)
+    rows = sample[:4096].split("\n", HEADER_WITHIN_ROWS)[:HEADER_WITHIN_ROWS]
+    for number, row in enumerate(rows, start=1):
+        if row[:1].isdigit() and number > 3:
+            continue
+        for delimiter in ",;\t|":
+            if delimiter in row and row[0] != "{" and (columns := _header(row, delimiter)):
+                return Layout(delimiter, columns, number, day_first=day_first)
+    return Layout(day_first=day_first)
+
+
+def split_row(row: str, delimiter: str) -> list[str]:
+    try:
+        return next(csv.reader([row], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:  # A cell beyond the csv module's size limit.
+        return row.split(delimiter)
+
+
+def _header(row: str, delimiter: str) -> tuple[str, ...]:
+    cells = tuple(cell.strip() for cell in split_row(row.rstrip("\r"), delimiter))
+    if any(len(cell) > 60 or cell[:1].isdigit() for cell in cells):
+        return ()
+    plain = set(map(plain_name, cells))
+    roles = [role for role in ("message", "time", "level", "route") if plain & set(names(role))]
+    return cells if len(roles) >= 2 else ()
+
+
+def _record_indent(sample: str) -> str | None:
+    """The indent of the brace that opens the first object with a time or a message in it."""
+    wanted = {*names("time"), *names("message")}
+    braces: list[str] = []
+    for line in sample.split("\n"):
+        text = line.strip()
+        indent = line[: len(line) - len(line.lstrip())]
+        if text in ("{", "[{"):
+            braces.append(indent)
+        elif braces and plain_name(text.partition('":')[0]) in wanted:
+            return next((brace for brace in reversed(braces) if len(brace) < len(indent)), None)
+    return None

@@ -1,0 +1,244 @@
+"""Ranks a CI or build log: the failing step, its first real error, and the runner's summary."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from logscout.model import Level, Role
+from logscout.parse.classify import Part
+from logscout.rank import weights
+from logscout.rank.question import mentions
+from logscout.rank.steps import Step, failing_steps
+from logscout.rank.suspect import Pick, Ranking, Suspect
+from logscout.scan.summary import Summary
+
+BLOCK_LINES = 30
+TAIL_LINES = 30
+MAX_ANCHORS = 150
+_QUOTED = re.compile(
+    r"""(["'`‘])[^"'`’]*["'`’]|^.*? - (?=\w+(?:Error|Exception|Warning))|\[[^\]]*\]"""
+)
+
+
+@dataclass
+class Anchor:
+    """A line that says something failed."""
+
+    index: int
+    kind: str
+    family: str  # Shared by errors that differ only in their names.
+    weight: float = 0.0
+
+
+def rank_build(summary: Summary) -> Ranking:
+    steps = failing_steps(summary)
+    errors: list[tuple[tuple[float, ...], Suspect]] = []
+    endings: list[Suspect] = []
+    for step in steps:
+        anchors = _weigh_anchors(step)
+        errors += _error_suspects(step, anchors, summary)
+        if step.failed:
+            endings.append(_ending(step, anchors, summary))
+    suspects = [suspect for _, suspect in sorted(errors, key=lambda pair: pair[0])]
+    if suspects:
+        suspects[0].why.insert(0, "first real error")
+    real = [suspect for suspect in suspects if suspect.score >= 0.5]
+    # The step's end comes right after the cause, or first where no line names one.
+    suspects = real[:1] + endings + [suspect for suspect in suspects if suspect not in real[:1]]
+    asked = mentions(summary.catalog.options.question, suspects)
+    suspects.sort(key=lambda suspect: asked.get(suspect, 0) <= 0.5)
+    if any(step.failed for step in steps) or any(s.score >= 0.9 for s in suspects):
+        return Ranking("incident", "build", suspects, [])
+    return Ranking("steady" if suspects else "clean", "build", suspects, [])
+
+
+def _kind_of(step: Step, index: int) -> str:
+    marks, line = step.marks[index], step.rows[index].line
+    if "exit" in marks:
+        return "exit"
+    if line.part == Part.FRAME or "command" in marks or index < step.script_end:
+        return ""
+    if "summary" in marks and "diagnostic" not in marks:
+        return "summary"
+    if (
+        "test" in marks
+        and (
+            line.level >= Level.ERROR
+            or not line.template[:1].isalnum()
+            or "mismatch" in line.template
+        )
+        and not (line.template.startswith("<*>)") and not line.indent)
+    ):
+        return "test"
+    if line.level >= Level.ERROR or "annotation" in marks:
+        stated = line.part in (Part.HEAD, Part.OPENER) or line.exception
+        return "diagnostic" if stated or "diagnostic" in marks else "failure"
+    return (
+        "diagnostic"
+        if "diagnostic" in marks
+        and line.level == Level.INFO
+        and line.part != Part.HEAD
+        and step.failed
+        and not line.benign
+        else ""
+    )
+
+
+def _weigh_anchors(step: Step) -> list[Anchor]:
+    anchors = [
+        Anchor(index, kind, _QUOTED.sub("", row.line.template)[:120])
+        for index, row in enumerate(step.rows)
+        if (kind := _kind_of(step, index))
+    ]
+    sizes = Counter(anchor.family for anchor in anchors)
+    families: dict[str, dict[str, int]] = defaultdict(dict)
+    for anchor in anchors:
+        families[anchor.kind].setdefault(anchor.family, len(families[anchor.kind]))
+    gave_up = next((a.index for a in anchors if a.kind == "exit"), len(step.rows))
+    named_cause = any(a.kind in ("test", "diagnostic") and a.index < gave_up for a in anchors)
+    repeats: Counter[str] = Counter()
+    for anchor in anchors:
+        order, total = families[anchor.kind][anchor.family], len(families[anchor.kind])
+        # The first errors are the cause, and the last are the runner's own list of them.
+        distance = min(order, 1.5 * (total - 1 - order) + 1) / sizes[anchor.family] ** 0.3
+        template = step.rows[anchor.index].line.template
+        anchor.weight = weights.BUILD_LINES[anchor.kind] * step.worth / (1 + distance / 14)
+        anchor.weight *= (
+            weights.BUILD_REPEAT ** repeats[template] * 0.85 ** repeats[f" {anchor.family}"]
+        )
+        if named_cause and anchor.index > gave_up and not step.bounded and anchor.kind != "summary":
+            anchor.weight *= 0.6  # Clean-up.
+        repeats[template] += 1
+        repeats[f" {anchor.family}"] += repeats[template] == 1
+    return anchors
+
+
+def _error_suspects(
+    step: Step, anchors: list[Anchor], summary: Summary
+) -> list[tuple[tuple[float, ...], Suspect]]:
+    errors = [anchor for anchor in anchors if anchor.kind not in ("exit", "summary")]
+    sizes = Counter(anchor.family for anchor in errors)
+    kept = sorted(errors, key=lambda anchor: -anchor.weight)[:MAX_ANCHORS]
+    by_family: dict[str, Suspect] = {}
+    found: list[tuple[tuple[float, ...], Suspect]] = []
+    reach, current = -10, None
+    for anchor in sorted(kept, key=lambda anchor: anchor.index):
+        if anchor.weight < weights.BUILD_FLOOR:
+            continue
+        block = _block(step, anchor)
+        if anchor.index > reach + 2 or current is None:
+            current = by_family.get(anchor.family)
+        if current is None:
+            current = step.suspect(anchor.index, "error", sizes[anchor.family], summary)
+            current.why = ["failed test" if anchor.kind == "test" else "error"] + [
+                "outside the failing step"
+            ] * (step.worth < 1)
+            found.append(((), current))
+        by_family.setdefault(anchor.family, current)
+        current.score = max(current.score, anchor.weight)
+        current.picks += _picks(step, block, anchor.index)
+        reach = max(reach, *block)
+    # Errors printed before any test failed are often from tests that passed.
+    tests = [anchor.index for anchor in errors if anchor.kind == "test"]
+    first_test = step.rows[tests[0]].position if tests else 0
+    return [
+        ((-round(s.score + 0.2), max(p.position for p in s.picks) < first_test, s.position), s)
+        for _, s in found
+    ]
+
+
+def _block(step: Step, anchor: Anchor) -> dict[int, float]:
+    """The lines that belong with an error, and what each is worth."""
+    rows, weight = step.rows, anchor.weight
+    block = {anchor.index: weight}
+    for distance, index in enumerate(_filled(step, range(anchor.index - 1, -1, -1), 6)):
+        line = rows[index].line
+        if "detail" in step.marks[index] or (line.part == Part.FRAME and not line.library):
+            block[index] = weight * 0.8 * 0.95**distance
+        elif distance < 2:
+            block[index] = weight * (0.45 - 0.15 * distance)
+    strays, frames = 0, 0
+    for distance, index in enumerate(
+        _filled(step, range(anchor.index + 1, len(rows)), BLOCK_LINES)
+    ):
+        line, detail = rows[index].line, "detail" in step.marks[index]
+        inside = line.indent > rows[anchor.index].line.indent or line.part in (
+            Part.FRAME,
+            Part.FURNITURE,
+        )
+        strays += not (inside or detail)
+        if strays > 3 or "exit" in step.marks[index]:
+            break
+        if line.part == Part.FRAME:
+            frames += 1
+            share = (
+                (0.55 if line.library else 0.9)
+                * 0.88**frames
+                * (1.5 if frames <= 3 and line.library else 1)
+            )
+        else:
+            share = 0.92 if detail else 0.7 if inside else 0.62 - 0.1 * strays
+        block[index] = weight * share * 0.96**distance
+    return block
+
+
+def _ending(step: Step, anchors: list[Anchor], summary: Summary) -> Suspect:
+    """The step's command, the runner's summary, the last output and the exit code."""
+    rows = step.rows
+    lines = {a.index: a.weight for a in anchors if a.kind in ("exit", "summary")}
+    exits = [anchor.index for anchor in anchors if anchor.kind == "exit"]
+    last = len(rows) - 1 if step.bounded or not exits else exits[-1]
+    ends = [last] if step.bounded else [*exits[:1], last]
+    causes = [a.index for a in anchors if a.kind in ("test", "diagnostic")]
+
+    def keep(index: int, weight: float) -> None:
+        lines[index] = max(weight, lines.get(index, 0))
+
+    for end, worth in zip(ends, (1.0, 0.6), strict=False):
+        tail = _filled(step, range(end, step.script_end - 1, -1), TAIL_LINES)
+        for distance, index in enumerate(tail):
+            library = rows[index].line.library
+            keep(
+                index,
+                worth
+                * (0.4 if library else 1)
+                * (0.84 if causes else 0.95)
+                * (0.9 if causes else 0.95) ** distance,
+            )
+    keep(last, 1.0)
+    for index in range(step.script_end):
+        if index != 1:  # The header already holds the script's first line.
+            keep(index, 0.96 if not index else (0.6 if causes else 0.85) * 0.96**index)
+    for end in [*causes[:1], *ends[:1]]:
+        commands = (i for i in range(end, step.script_end - 1, -1) if "command" in step.marks[i])
+        for weight, index in zip((0.75, 0.4), commands, strict=False):
+            keep(index, weight)
+    suspect = step.suspect(last, "step", 1, summary)
+    suspect.why = ["the failing step: command, summary and exit"]
+    suspect.picks = _picks(step, lines, last) + [
+        Pick(at, "context", 0.9, False) for at in step.title
+    ]
+    return suspect
+
+
+def _filled(step: Step, indexes: range, most: int) -> list[int]:
+    """The first few of the lines that have words on them."""
+    found = []
+    for index in indexes[: 4 * most]:
+        template = step.rows[index].line.template
+        if any(map(str.isalpha, template.replace("##[endgroup]", ""))) or "<*>" in template:
+            found.append(index)
+    return found[:most]
+
+
+def _picks(step: Step, lines: dict[int, float], hit: int) -> list[Pick]:
+    def role(index: int) -> Role:
+        return "hit" if index == hit else "trace" if index > hit else "context"
+
+    return [
+        Pick(step.rows[index].position, role(index), weight, False)
+        for index, weight in lines.items()
+        if weight >= weights.BUILD_FLOOR
+    ]

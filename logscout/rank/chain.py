@@ -1,0 +1,118 @@
+"""Orders failures by what broke first, and joins the effects of one into a chain."""
+
+from __future__ import annotations
+
+import itertools
+import re
+
+import polars as pl
+
+from logscout.rank import weights
+from logscout.rank.series import Timeline
+from logscout.rank.suspect import Suspect
+
+QUOTED_WORDS = 3
+_WORD = re.compile(r"[^\W\d]{2,}")
+
+
+class Chain:
+    def __init__(self, timeline: Timeline, suspects: list[Suspect]) -> None:
+        self._timeline, self._suspects = timeline, suspects
+        self._words = {
+            suspect: " ".join(_WORD.findall(suspect.template.lower())) for suspect in suspects
+        }
+        traces = timeline.summary.traces.filter(pl.col("axis") == timeline.axis)
+        self._requests: dict[Suspect, dict[int, int]] = {
+            suspect: dict(
+                traces.filter(pl.col("variant").is_in(suspect.variants))
+                .select("trace", "time")
+                .sort("time", descending=True)
+                .rows()
+            )
+            if len(traces)
+            else {}
+            for suspect in suspects
+        }
+
+    def judge_order(self) -> None:
+        """Credit each suspect with the failures that it came before, less those it came after."""
+        mass = {suspect: min(suspect.surprise, weights.CERTAIN) for suspect in self._suspects}
+        leads = dict.fromkeys(self._suspects, 0.0)
+        for one, other in itertools.permutations(self._suspects, 2):
+            if self.may_cause(one, other):
+                # A faint blip that happened to come first should not lead a great failure.
+                share = min(1.0, mass[one] / max(mass[other], 1e-9) * 2)
+                leads[one] += mass[other] * share
+                leads[other] -= mass[one]
+        for suspect, lead in leads.items():
+            others = sum(mass.values()) - mass[suspect]
+            suspect.score += weights.FIRST * lead / max(others, weights.CERTAIN)
+
+    def judge_quotes(self) -> None:
+        """A message that turns up inside another service's failure is where that one came from."""
+        for one in self._suspects:
+            if others := [other.service for other in self._suspects if self.quotes(other, one)]:
+                one.score += weights.QUOTED
+                one.why.append(f"repeated by {others[0]}")
+
+    def link(self, ranked: list[Suspect]) -> None:
+        """Mark each suspect that looks like an effect of a higher one."""
+        ranked = [suspect for suspect in ranked if suspect in self._words]
+        for index, suspect in enumerate(ranked):
+            causes = [(self._tie(one, suspect), one) for one in ranked[:index]]
+            causes = [(tie, one) for tie, one in causes if tie]
+            if causes:
+                tie, cause = min(causes, key=lambda pair: pair[0].startswith("began"))
+                suspect.follows = cause.follows or cause
+                suspect.why.append(tie)
+        for suspect in ranked:
+            effects = [other for other in ranked if other.follows is suspect]
+            if effects and all(suspect.first <= other.latest_onset for other in effects):
+                suspect.why.insert(1, "first to fail")
+
+    def may_cause(self, one: Suspect, other: Suspect) -> bool:
+        if shared := self._shared_requests(one, other):
+            gaps = [self._requests[other][trace] - self._requests[one][trace] for trace in shared]
+            if any(gaps):
+                return sum(gap > 0 for gap in gaps) > sum(gap < 0 for gap in gaps)
+        onsets = (one.latest_onset, one.position), (other.latest_onset, other.position)
+        return onsets[0] < onsets[1] and self._within_reach(one, other)
+
+    def quotes(self, longer: Suspect, source: Suspect) -> bool:
+        words = self._words[source]
+        return (
+            longer.service != source.service
+            and words.count(" ") + 1 >= QUOTED_WORDS - (len(words) > 14)
+            and words in self._words[longer]
+            and words != self._words[longer]
+        )
+
+    def _tie(self, cause: Suspect, effect: Suspect) -> str:
+        if self._shared_requests(cause, effect):
+            return "in the same requests"
+        if self.quotes(effect, cause) or self.quotes(cause, effect):
+            return "same message"
+        timeline = self._timeline
+        slack = max(2, weights.EDGE * timeline.size)
+        start, began = timeline.bin_of(cause.first), timeline.bin_of(effect.first)
+        ended = timeline.bin_of(cause.last) + slack < began
+        own_change = (
+            effect.triggers
+            and effect.triggers[0].time > cause.latest_onset + slack * timeline.width
+            and effect.triggers[0].claim > 2 + weights.TRIGGER_NEEDS
+        )
+        if began < start - slack or own_change or not self._within_reach(cause, effect):
+            return ""
+        if ended and effect.triggers and effect.triggers[0] not in cause.triggers:
+            return ""
+        return "began with it" if began <= start + 1 else "began after it"
+
+    def _shared_requests(self, one: Suspect, other: Suspect) -> set[int]:
+        return self._requests[one].keys() & self._requests[other].keys()
+
+    def _within_reach(self, one: Suspect, other: Suspect) -> bool:
+        timeline = self._timeline
+        return (
+            timeline.bin_of(other.first)
+            <= timeline.bin_of(one.last) + weights.REACH * timeline.size
+        )

@@ -1,0 +1,34 @@
+"""A failure that is new: absent from the baseline, or from a long first part of the logs."""
+
+from __future__ import annotations
+
+import math
+
+from logscout.rank.series import Series
+from logscout.rank.suspect import Suspect
+from logscout.rank.weights import EDGE
+
+
+def detect_new(series: Series) -> Suspect | None:
+    if series.in_baseline():
+        return None
+    start, stop = series.service.covered
+    first, last = int(series.occupied[0]), int(series.occupied[-1])
+    # Errors come in clumps, so many in one bin are little more evidence than one.
+    sightings = len(series.occupied) + math.log(series.total / len(series.occupied))
+    surprise = sightings * -math.log((stop - first) / (stop - start))
+    if first - start > EDGE * (stop - start):
+        burst = (last - first + 1) / (stop - start)
+        surprise = max(surprise, (sightings - 1) * -math.log(burst) - math.log(sightings))
+    if not series.timeline.has_baseline:
+        return series.suspect("new", surprise)
+    before, now = _exposure(series)
+    return series.suspect("not in the baseline", surprise + series.total * math.log1p(before / now))
+
+
+def _exposure(series: Series) -> tuple[float, float]:
+    """How much the service logged in the baseline and now, or all services if it is new too."""
+    if before := series.service.in_baseline():
+        return before, series.service.total
+    timeline = series.timeline
+    return float(timeline.baseline["count"].sum()), float(timeline.totals.sum())

@@ -1,0 +1,201 @@
+"""Ranks the logs of a running system."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from logscout.model import Level, Verdict
+from logscout.parse.stamps import Clock
+from logscout.rank import weights
+from logscout.rank.chain import Chain
+from logscout.rank.chronic import dismiss, is_noise
+from logscout.rank.novelty import detect_new
+from logscout.rank.question import mentions
+from logscout.rank.series import Series, Timeline
+from logscout.rank.silence import detect_silences
+from logscout.rank.skipped import detect_skipped_steps
+from logscout.rank.slowdown import detect_slowdown
+from logscout.rank.surge import detect_surge
+from logscout.rank.suspect import Pick, Ranking, Suspect, seconds_in_words
+from logscout.rank.trigger import TriggerFinder
+from logscout.scan.summary import Summary
+
+Detector = Callable[[Series], Suspect | None]
+
+MAX_SUSPECTS = 40
+MAX_STEADY_FINDINGS = 5
+
+
+def rank_system(summary: Summary) -> Ranking:
+    suspects: list[Suspect] = []
+    background: list[Suspect] = []
+    chains = []
+    for axis in sorted(summary.cells.filter(~pl.col("before"))["axis"].unique()):
+        timeline = Timeline(summary, axis)
+        found, noise = _detect(timeline)
+        found.sort(key=_own_score, reverse=True)
+        chains.append(_judge(timeline, found[:MAX_SUSPECTS]))
+        suspects += found
+        background += noise
+    for suspect in suspects:
+        suspect.score += _own_score(suspect)
+    background.sort(key=lambda noise: (-noise.level, -noise.count, noise.id))
+    verdict = _verdict(suspects, background)
+    if verdict != "incident":
+        suspects, background = _without_incident(suspects, background)
+    for suspect, share in mentions(summary.catalog.options.question, suspects + background).items():
+        suspect.score += weights.QUESTION * share
+        if share > 0.5:
+            suspect.why.append("matches the question")
+            if suspect in background:
+                background.remove(suspect)
+                suspects.append(suspect)
+    suspects.sort(key=lambda suspect: (-suspect.score, suspect.first, suspect.id))
+    for chain in chains:
+        chain.link(suspects)
+    _pick_lines(suspects)
+    return Ranking(verdict, "system", suspects, background)
+
+
+def _detect(timeline: Timeline) -> tuple[list[Suspect], list[Suspect]]:
+    found, background = [], []
+    for series in timeline.failing:
+        best = _strongest(series, (detect_new, detect_surge))
+        if best and best.surprise >= weights.SIGNIFICANT and not (reason := is_noise(series)):
+            found.append(best)
+        elif reason := dismiss(series, best):
+            background.append(series.suspect(reason, 0))
+        elif best:
+            best.why = [
+                "rare" if best.surprise < weights.ORDINARY and best.count > 1 else best.why[0]
+            ]
+            found.append(best)
+    slow = [_strongest(series, (detect_slowdown,)) for series in timeline.quiet]
+    others = [*filter(None, slow), *detect_silences(timeline), *detect_skipped_steps(timeline)]
+    found += [suspect for suspect in others if suspect.surprise >= weights.SIGNIFICANT]
+    return _merge_echoes(found), background
+
+
+def _strongest(series: Series, detectors: Sequence[Detector]) -> Suspect | None:
+    """The pattern as a whole, or else just those of its variants that changed."""
+
+    def best_of(candidate: Series) -> Suspect | None:
+        found = filter(None, (detect(candidate) for detect in detectors))
+        return max(found, key=lambda suspect: suspect.surprise, default=None)
+
+    whole, parts = best_of(series), series.parts()
+    if whole and whole.why[0] == "new" and whole.surprise >= weights.SIGNIFICANT:
+        return whole
+    needed = weights.SIGNIFICANT + len(parts) ** 0.5
+    changed = [p.variants[0] for p in parts if (found := best_of(p)) and found.surprise >= needed]
+    return (changed and best_of(series.timeline.series(sorted(changed)))) or whole
+
+
+def _merge_echoes(suspects: list[Suspect]) -> list[Suspect]:
+    """One service's many failing or slow routes are one finding."""
+    groups: dict[object, list[Suspect]] = defaultdict(list)
+    for suspect in suspects:
+        alike = suspect.kind == "slow" or (suspect.echo and suspect.kind != "silent")
+        significant = suspect.surprise >= weights.SIGNIFICANT
+        groups[(suspect.service, suspect.kind) if alike and significant else suspect].append(
+            suspect
+        )
+    merged = []
+    for group in groups.values():
+        lead, *rest = sorted(
+            group, key=lambda s: (-min(s.surprise, weights.CERTAIN), s.first, s.id)
+        )
+        if rest:
+            lead.why.append(f"with {len(rest)} more like it")
+            lead.picks = lead.picks or [Pick(lead.position, "hit", 1.0)]
+            lead.picks += [Pick((s.picks or [s])[0].position, "hit", 0.7, False) for s in rest[:3]]
+        merged.append(lead)
+    return merged
+
+
+def _own_score(suspect: Suspect) -> float:
+    score = weights.STRENGTH * min(suspect.surprise / weights.CERTAIN, 1) ** 0.5
+    return (
+        score
+        + weights.SYMPTOM[suspect.kind]
+        + weights.CRASH * suspect.crash
+        + weights.ECHO * suspect.echo
+    )
+
+
+def _judge(timeline: Timeline, suspects: list[Suspect]) -> Chain:
+    finder = TriggerFinder(timeline)
+    for suspect in suspects:
+        suspect.surprise = max(suspect.surprise, 0)
+        suspect.triggers = finder.find(suspect)
+        if suspect.triggers:
+            suspect.score += weights.TRIGGER * min(
+                suspect.triggers[0].claim / (2 * weights.TRIGGER_NEEDS), 1
+            )
+    chain = Chain(timeline, suspects)
+    chain.judge_order()
+    chain.judge_quotes()
+    return chain
+
+
+def _verdict(suspects: list[Suspect], background: list[Suspect]) -> Verdict:
+    chronic = [noise for noise in background if noise.level >= Level.ERROR]
+    errors = [suspect for suspect in suspects if suspect.kind == "error"]
+    # Where errors of some kind are always occurring, one more kind is not an incident by itself.
+    rare_kinds = sum(suspect.surprise < weights.ORDINARY for suspect in errors)
+    if any(
+        suspect.surprise >= weights.SIGNIFICANT * (2 if suspect.kind == "warning" else 1)
+        for suspect in suspects
+    ) or any(
+        not chronic
+        or suspect.crash
+        or (suspect.count > 1 and suspect.surprise >= weights.ORDINARY * (1 + rare_kinds))
+        for suspect in errors
+    ):
+        return "incident"
+    return "steady" if chronic else "clean"
+
+
+def _without_incident(
+    suspects: list[Suspect], background: list[Suspect]
+) -> tuple[list[Suspect], list[Suspect]]:
+    """The logs may lie wholly inside an outage, so steady errors are still shown in full."""
+    steady = [
+        noise for noise in background if noise.level >= Level.ERROR and noise.why != ["known noise"]
+    ]
+    steady = sorted(steady, key=lambda noise: (not noise.crash, noise.echo, -noise.count))[
+        :MAX_STEADY_FINDINGS
+    ]
+    for place, noise in enumerate(steady):
+        noise.score = weights.STRENGTH - place * 0.01
+    errors = [suspect for suspect in suspects if suspect.kind == "error"]
+    rest = [suspect for suspect in [*background, *suspects] if suspect not in steady + errors]
+    return steady + errors, rest
+
+
+def _pick_lines(suspects: list[Suspect]) -> None:
+    shown = {suspect.position for suspect in suspects}
+    for suspect in suspects:
+        suspect.picks = suspect.picks or [Pick(suspect.position, "hit", 1.0)]
+        # What comes just before an effect is its cause's doing, unless it is a change in itself.
+        fresh = [trigger for trigger in suspect.triggers if trigger.position not in shown]
+        if suspect.follows:
+            fresh = [
+                t
+                for t in fresh
+                if t.time <= suspect.follows.latest_onset or t.claim > 2 * weights.TRIGGER_NEEDS
+            ][:1]
+        suspect.triggers = fresh
+        shown.update(trigger.position for trigger in fresh)
+        if fresh:
+            lead = max(suspect.first - fresh[0].time, 0)
+            gap = (
+                f"{lead} line{'s' * (lead != 1)}"
+                if suspect.axis == Clock.NONE
+                else seconds_in_words(lead)
+            )
+            suspect.why.append(f"{gap} after a change")
+        suspect.picks += [Pick(t.position, "change", 0.97 - 0.12 * i) for i, t in enumerate(fresh)]

@@ -1,0 +1,39 @@
+"""Every number that ranking depends on."""
+
+# Surprise is the natural logarithm of the odds against something being chance.
+SIGNIFICANT = 7.0
+CERTAIN = 30.0  # More than this adds nothing, so that loudness cannot buy first place.
+# Below this, an error that keeps coming is chronic.
+ORDINARY = 2.5
+
+# How large a change must be to count.
+SURGE_RATIO = 4.0
+SLOWDOWN_RATIO = 3.0
+SLOWDOWN_MS = 20.0
+SILENCE_RATIO = 4.0  # Against the longest other pause.
+USUAL_SUCCESSOR = 0.95  # The share of a step's occurrences that its successor must follow.
+
+# The ends of a log, as shares of its span, in which errors may be start-up or shutdown.
+EDGE = 0.04
+# A failure can set off others until this share of the span after its last line.
+REACH = 0.15
+
+# A line's claim to be the trigger is its surprise at lying just before the onset, plus these.
+TRIGGER_NEEDS = 3.4
+TRIGGER_WORDS = {"change": 2.0, "lifecycle": 1.0, "other": -0.5}
+
+# What each signal adds to a suspect's score, at most.
+STRENGTH = 3.0
+SYMPTOM = {"error": 1.0, "silent": 1.0, "skipped": 0.6, "slow": 0.0, "warning": 0.0}
+CRASH = 0.8
+ECHO = -1.2  # A status code only repeats that something behind it failed.
+FIRST = 2.5
+QUOTED = 0.8
+TRIGGER = 1.0
+QUESTION = 5.0
+
+# The worth of each kind of line in a build log. Repeats and later ones of a kind are worth less.
+BUILD_LINES = {"test": 0.95, "diagnostic": 0.95, "summary": 0.95, "exit": 0.85, "failure": 0.6}
+BUILD_REPEAT = 0.55
+BUILD_OUTSIDE_STEP = 0.3
+BUILD_FLOOR = 0.16

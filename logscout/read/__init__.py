@@ -1,0 +1,1 @@
+"""Paths to chunks of UTF-8 text with their line numbers."""

@@ -1,0 +1,116 @@
+"""Cuts a source into chunks that can be read alone, on any machine and in any order.
+
+A chunk owns the lines that start inside it. It also carries the text on either side, so that an
+event which crosses a cut looks the same from both chunks.
+"""
+
+from __future__ import annotations
+
+import io
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO, NamedTuple
+
+from logscout.read.source import Source, decoder, decoding_notices
+from logscout.read.stream import DecodedStream
+
+OVERLAP_BYTES = 96 << 10
+# High enough for an export that holds all of its records on one line.
+MAX_LINE_BYTES = 24 << 20
+_STEP_BYTES = 1 << 20
+
+
+class Text(NamedTuple):
+    """Whole lines of UTF-8, each ending in a newline."""
+
+    lead: bytes
+    own: bytes
+    tail: bytes
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Chunk:
+    source: Source
+    start: int
+    stop: int
+    text: Text | None = None  # A stream's chunk cannot be read again, so it brings its text.
+
+    def read(self) -> Text:
+        return self.text or _read_range(self.source, self.start, self.stop)
+
+
+def chunks_of(source: Source, size: int) -> Iterator[Chunk]:
+    if source.streamed:
+        yield from _stream_chunks(source, size)
+    else:
+        for start in range(0, source.size, size):
+            yield Chunk(source, start, min(start + size, source.size))
+
+
+def _read_range(source: Source, start: int, stop: int) -> Text:
+    notices: list[str] = []
+    with source.open() as file:
+        file.seek(max(0, start - OVERLAP_BYTES))
+        lead = file.read(min(start, OVERLAP_BYTES))
+        if lead and not lead.endswith(b"\n"):
+            lead += file.readline(stop - start)
+        if file.tell() >= stop:
+            return Text(b"", b"", b"")
+        if start > OVERLAP_BYTES:
+            lead = lead[lead.find(b"\n") + 1 :]
+        own = _finish_line(file, file.read(stop - file.tell()), source, source.size, notices)
+        tail = file.read(max(0, min(OVERLAP_BYTES, source.size - file.tell())))
+        if file.tell() < source.size:
+            tail = tail[: tail.rfind(b"\n") + 1]
+    texts = [decoder(source.encoding).decode(part, final=True) for part in (lead, own, tail)]
+    notices += decoding_notices(source, own, texts[1])
+    lead, own, tail = (_terminated(text.encode()) for text in texts)
+    return Text(lead, own, tail, tuple(notices))
+
+
+def _stream_chunks(source: Source, size: int) -> Iterator[Chunk]:
+    with source.open() as file:
+        stream = DecodedStream(source, file)
+        reader = io.BufferedReader(stream, _STEP_BYTES)
+        ahead: deque[bytes] = deque()
+        lead, start, waiting, ended = b"", 0, 0, False
+        while ahead or not ended:
+            if not ended and (not ahead or waiting - len(ahead[0]) < OVERLAP_BYTES):
+                piece = _finish_line(reader, reader.read(size), source, None, stream.notices)
+                ended = not piece
+                if piece:
+                    ahead.append(_terminated(piece))
+                    waiting += len(ahead[-1])
+                continue
+            own = ahead.popleft()
+            waiting -= len(own)
+            tail = b"".join(piece[:OVERLAP_BYTES] for piece in ahead)[:OVERLAP_BYTES]
+            text = Text(lead, own, tail[: tail.rfind(b"\n") + 1], tuple(set(stream.notices)))
+            stream.notices.clear()
+            yield Chunk(source, start, start + len(own), text)
+            start += len(own)
+            lead = (lead + own[-OVERLAP_BYTES - 1 :])[-OVERLAP_BYTES - 1 :]
+            if len(lead) > OVERLAP_BYTES:
+                lead = lead[lead.find(b"\n") + 1 :]
+
+
+def _finish_line(
+    file: BinaryIO, data: bytes, source: Source, end: int | None, notices: list[str]
+) -> bytes:
+    """Read on to the end of the last line, keeping no more of it than the limit."""
+    parts, kept, last = [data], 0, data
+    while last and not last.endswith(b"\n"):
+        last = file.readline(_STEP_BYTES if end is None else min(_STEP_BYTES, end - file.tell()))
+        if kept < MAX_LINE_BYTES:
+            # copytruncate leaves a hole of NULs as large as the old file, then a real line.
+            parts.append(last.replace(b"\0", b""))
+            kept += len(parts[-1])
+    if kept >= MAX_LINE_BYTES:
+        notices.append(f"{source.name}: a line over {MAX_LINE_BYTES >> 20} MB long was clipped")
+    return b"".join(parts)
+
+
+def _terminated(data: bytes) -> bytes:
+    return data if not data or data.endswith(b"\n") else data + b"\n"

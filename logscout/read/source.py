@@ -1,0 +1,89 @@
+"""One log file, pinned as it was when the scan began."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import webencodings
+
+from logscout.model import LogscoutError
+
+FINGERPRINT_BYTES = 4096
+
+
+class SourceChanged(LogscoutError):
+    """The file was rotated or rewritten while it was read, so its line numbers no longer hold."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} was rotated or rewritten during the scan: run it again"
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    path: str
+    size: int  # What the file gains after this is not read.
+    fingerprint: str
+    encoding: str
+    # Compressed or UTF-16 text cannot be entered at a byte offset.
+    streamed: bool = False
+    cr_lines: bool = False
+    piped: bool = False
+
+    @property
+    def argument(self) -> str:
+        """How a later command names this file."""
+        return self.path if self.piped else self.name
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        changed = SourceChanged(self.name)
+        try:
+            file = open_nameless(self.path)
+        except FileNotFoundError:
+            raise changed from None
+        with file:
+            if not self._is_same(file):
+                raise changed
+            yield file
+            if not self._is_same(file):
+                raise changed
+
+    def _is_same(self, file: BinaryIO) -> bool:
+        size = os.fstat(file.fileno()).st_size
+        return size >= self.size and fingerprint(file, self.size) == self.fingerprint
+
+
+def open_nameless(path: str) -> BinaryIO:
+    """Without a name xopen goes by content, which is right for a .gz that a browser unpacked."""
+    return open(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
+
+
+def fingerprint(file: BinaryIO, size: int) -> str:
+    """Identify a file's first `size` bytes by both of their ends; appending changes nothing."""
+    digest = hashlib.sha256()
+    for offset in (max(0, size - FINGERPRINT_BYTES), 0):
+        file.seek(offset)
+        digest.update(file.read(min(size, FINGERPRINT_BYTES)))
+    file.seek(0)
+    return digest.hexdigest()[:16]
+
+
+def decoder(encoding: str) -> webencodings.IncrementalDecoder:
+    try:
+        return webencodings.IncrementalDecoder(encoding, errors="replace")
+    except LookupError:
+        raise LogscoutError(
+            f"--encoding {encoding} is unknown: try utf-8, utf-16le, windows-1252 or shift_jis"
+        ) from None
+
+
+def decoding_notices(source: Source, raw: bytes, text: str) -> list[str]:
+    if "\ufffd" in text and text.count("\ufffd") > raw.count("\ufffd".encode()):
+        return [f"{source.name}: some bytes are not {source.encoding}; see --encoding"]
+    return []

@@ -1,0 +1,1 @@
+"""Text, terminal, JSON, Markdown and HTML views of the same data."""

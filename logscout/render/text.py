@@ -1,0 +1,135 @@
+"""Plain text: what a pipe, a model or another agent reads, and what budgets are measured in.
+
+Every line of log text stands behind its line number and a bar, so it cannot pass for logscout's.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from logscout.model import Answer, Digest, Excerpt, Finding, Omitted, Pattern
+
+VERDICTS = {
+    "incident": "something failed or changed for the worse",
+    "steady": "errors at one rate throughout; the logs may lie inside an outage",
+    "clean": "no sign of failure",
+}
+FILE_LIST_CHARS = 150
+MIN_ROOT_CHARS = 16
+
+
+def digest_text(digest: Digest) -> str:
+    root = shared_root(digest)
+    lines = [f"logscout: {digest.verdict} ({VERDICTS[digest.verdict]})", overview(digest)]
+    if digest.findings or digest.background:
+        lines += _file_list(digest, root)
+    lines += [f"note: {notice}" for notice in digest.notices]
+    numbers = {finding.id: number for number, finding in enumerate(digest.findings, start=1)}
+    if digest.findings:
+        lines += [
+            "",
+            "FINDINGS, likeliest cause first" if digest.verdict == "incident" else "FINDINGS",
+        ]
+    for finding in digest.findings:
+        lines.append(_heading(finding, numbers, digest))
+        lines += [f"  values: {'; '.join(finding.values)}"] * bool(finding.values)
+        lines += excerpt_lines(finding.excerpts, root)
+    if digest.timeline:
+        lines += ["", "TIMELINE"]
+    for moment in digest.timeline:
+        what = "change" if moment.kind == "change" else f"#{numbers[moment.finding]}"
+        lines.append(f"  {moment.when} {what} {moment.service or ''}| {moment.text}")
+    if digest.background:
+        lines += ["", "BACKGROUND, not the cause"]
+    for noise in digest.background:
+        lines.append(
+            f"  {noise.count:,}× {noise.note}, {noise.service or noise.level}| {noise.template}"
+        )
+    return "\n".join([*lines, "", *omitted_lines(digest.omitted)])
+
+
+def answer_text(answer: Answer) -> str:
+    lines = [answer.title, *(f"note: {notice}" for notice in answer.notices)]
+    for group in answer.groups:
+        lines += [f"{group.count:,}× {group.title}"] * bool(group.count)
+        lines += excerpt_lines(group.excerpts, "")
+    return "\n".join([*lines, *omitted_lines(answer.omitted)])
+
+
+def patterns_text(patterns: Sequence[Pattern], omitted: int = 0) -> str:
+    width = max((len(f"{pattern.count:,}") for pattern in patterns), default=0)
+    lines = [
+        f"{p.id} {p.count:>{width},}× {p.level:5} {' '.join(filter(None, (p.when, p.service)))}| {p.template}"
+        for p in patterns
+    ]
+    return "\n".join(
+        lines + [f"Left out: {omitted:,} patterns; raise --budget or drop it."] * bool(omitted)
+    )
+
+
+def overview(digest: Digest) -> str:
+    counts = (
+        (sum(not log.baseline for log in digest.logs), "file"),
+        (digest.events, "event"),
+        (digest.errors, "error"),
+        (digest.pattern_count, "pattern"),
+    )
+    return ", ".join(plural(*count) for count in counts) + f"; {digest.span}" * bool(digest.span)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shared_root(digest: Digest) -> str:
+    """A long folder that every file lies in, to be named once."""
+    root = os.path.commonprefix([log.name for log in digest.logs if not log.baseline])
+    root = root[: root.rfind(os.sep) + 1]
+    return root if len(root) >= MIN_ROOT_CHARS else ""
+
+
+def excerpt_lines(excerpts: Iterable[Excerpt], root: str) -> Iterator[str]:
+    file = None
+    for excerpt in excerpts:
+        if excerpt.file != file:
+            file = excerpt.file
+            yield f"  {file.removeprefix(root)}"
+        mark = {"hit": ">", "change": "*"}.get(excerpt.role, " ")
+        yield f" {mark}{excerpt.line}| {excerpt.text}"
+
+
+def omitted_lines(omitted: Omitted) -> list[str]:
+    counts = (
+        (omitted.lines, "line"),
+        (omitted.findings, "finding"),
+        (omitted.background, "background pattern"),
+    )
+    parts = [plural(*count) for count in counts if count[0]]
+    if not parts:
+        return []
+    return [
+        f"Left out: {', '.join(parts)}." + " See:" * bool(omitted.commands),
+        *(f"  {c}" for c in omitted.commands),
+    ]
+
+
+def _file_list(digest: Digest, root: str) -> list[str]:
+    names = [log.name.removeprefix(root) for log in digest.logs if not log.baseline]
+    if len(names) == 1:
+        return [f"in {root}"] * bool(root)
+    listed = []
+    while names and len(", ".join([*listed, names[0]])) <= FILE_LIST_CHARS:
+        listed.append(names.pop(0))
+    listed += [f"{len(names):,} more"] * bool(names)
+    return [f"{'in ' + root if root else 'files'}: {', '.join(listed)}"]
+
+
+def _heading(finding: Finding, numbers: dict[str, int], digest: Digest) -> str:
+    why = "; ".join(finding.why)
+    repeats = f"{finding.count:,}×" if finding.count > 1 else ""
+    if digest.kind == "build":
+        return f"#{numbers[finding.id]} {why} {repeats}".rstrip()
+    effect = f"effect of #{numbers[finding.follows]}" if finding.follows else ""
+    facts = ", ".join(filter(None, (finding.service, repeats, finding.when, effect)))
+    return f"#{numbers[finding.id]} [{finding.id}] {facts}: {why}"

@@ -1,0 +1,8 @@
+"""Finds the data folders, which a wheel holds inside the package and a checkout beside it."""
+
+from pathlib import Path
+
+
+def data_folder(name: str) -> Path:
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name

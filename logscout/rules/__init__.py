@@ -1,0 +1,1 @@
+"""Loads the knowledge in patterns/*.toml, and a project's own additions to it."""

@@ -1,0 +1,1 @@
+"""Chunks to one mergeable summary: patterns, counts over time and positions."""

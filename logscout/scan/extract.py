@@ -1,0 +1,131 @@
+"""The work done on every chunk: its text in, a table of its events out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+
+import numpy as np
+
+from logscout.model import Level
+from logscout.parse.page import Page
+from logscout.parse.stamps import Clock
+from logscout.read.chunks import OVERLAP_BYTES
+from logscout.rules.loader import Rules
+from logscout.scan.blocks import find_events
+from logscout.scan.book import Readings, book_for
+from logscout.scan.crowding import thin
+from logscout.scan.jobs import Job
+from logscout.scan.measures import read_durations, read_ids, read_times
+from logscout.scan.recipes import Column, Variant
+from logscout.scan.shapes import Arrays, Ints, Mask, Shapes, distinct
+
+# A position is a file's index and a record's number within it, as one integer.
+RECORD_BITS = 40
+# How far one line may lend its time or follow another. Every chunk sees this far past its edges.
+REACH_BYTES = OVERLAP_BYTES // 2
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How every chunk of one scan is read."""
+
+    rules: Rules
+    zone: tzinfo | None
+    large: bool  # Only then is it worth losing one-off words for speed.
+
+
+@dataclass(frozen=True)
+class Events:
+    columns: Arrays
+    variants: dict[int, Variant]  # By key, and more than these events need.
+    notices: list[str]
+    # For a caller that wants the events' text.
+    shapes: Shapes
+    readings: Readings
+    pieces: Ints  # Of each line.
+    starts_event: Mask
+
+
+def extract_events(job: Job, pages: Sequence[Page], reading: Reading) -> Events:
+    """Positions count from each chunk's first record, as do the times of untimed events."""
+    book = book_for(reading.rules, job.layout, reading.zone)
+    shapes = Shapes(b"".join(page.data for page in pages))
+    if reading.large:
+        shapes = thin(shapes, reading.rules)
+    bounds = np.searchsorted(shapes.starts, np.cumsum([0, *(len(page.data) for page in pages)]))
+    pieces = np.repeat(np.arange(len(pages)), np.diff(bounds))
+    readings = book.read(shapes)
+    keys, levels = find_events(shapes, readings, pieces, book)
+    times, clocks, ambiguous = read_times(shapes, readings, book)
+    lend_times(times, clocks, pieces, shapes.starts)
+
+    previous = _previous_steps(shapes, readings, keys, times, pieces)
+    traces = read_ids(shapes, readings, Column.TRACE, only=np.flatnonzero(levels >= Level.WARN))
+    own = np.zeros(len(shapes), np.bool_)
+    for page, bound in zip(pages, bounds, strict=False):
+        own[bound + page.first : bound + page.last] = True
+    heads = np.flatnonzero(own & (keys != 0))
+    counts = np.diff(np.searchsorted(heads, bounds))
+    records = heads - np.repeat(bounds[:-1] + [page.first for page in pages], counts)
+    files, logs, baselines = np.array([piece[:3] for piece in job.pieces], np.int64).T
+    clocks = clocks[heads].astype(np.int8)
+    columns: Arrays = {
+        "variant": keys[heads],
+        "log": np.repeat(logs.astype(np.int32), counts),
+        "before": np.repeat(baselines.astype(np.bool_), counts),
+        "clock": clocks,
+        "time": np.where(clocks == Clock.NONE, records, times[heads]),
+        "position": np.repeat(files << RECORD_BITS, counts) + records,
+        "duration": read_durations(shapes, readings)[heads],
+        "trace": traces[heads],
+        "previous": previous[heads],
+        "head": heads,
+    }
+    notices = [notice for page in pages for notice in page.notices]
+    if readings.having(Column.FLAWED) is not None:
+        flawed = np.flatnonzero(readings[Column.FLAWED] > 0)
+        for piece, recipe in zip(pieces[flawed], readings.recipes_of(flawed), strict=True):
+            notices.append(f"{job.pieces[piece].chunk.source.name}: {recipe.flaw}")
+    if ambiguous:
+        notices.append("dates such as 01/02 were read month first; if not, give --date-order dmy")
+    return Events(columns, book.variants, notices, shapes, readings, pieces, keys != 0)
+
+
+def lend_times(times: Ints, clocks: Ints, pieces: Ints, starts: Ints) -> None:
+    """An untimed line takes the time of the nearest timed line above it, or else below it."""
+    lines = np.flatnonzero(clocks == Clock.NONE)
+    if len(lines) in (0, len(clocks)):
+        return
+    timed = np.flatnonzero(clocks != Clock.NONE)
+    below = np.searchsorted(timed, lines)
+    for nearest in (np.minimum(below, len(timed) - 1), np.maximum(below - 1, 0)):
+        lenders = timed[nearest]
+        near = pieces[lenders] == pieces[lines]
+        near &= np.abs(starts[lenders] - starts[lines]) <= REACH_BYTES
+        times[lines[near]], clocks[lines[near]] = times[lenders[near]], clocks[lenders[near]]
+
+
+def _previous_steps(
+    shapes: Shapes, readings: Readings, keys: Ints, times: Ints, pieces: Ints
+) -> Ints:
+    """For each event, the variant of the one above it in the same request and service, or 0.
+
+    It is negated where that one is later in time, as in a log written newest first.
+    """
+    previous = np.zeros(len(shapes), np.int64)
+    if readings.having(Column.STEP) is None:
+        return previous
+    ids = read_ids(shapes, readings, Column.STEP)
+    lines = np.flatnonzero((ids != 0) & (keys != 0))
+    firsts, requests = distinct((ids + (readings[Column.SERVICE] + pieces).view(np.uint64))[lines])
+    if len(firsts) == len(lines):
+        return previous
+    order = np.argsort(requests, kind="stable")
+    above, below = lines[order[:-1]], lines[order[1:]]
+    linked = np.diff(requests[order]) == 0
+    linked &= shapes.starts[below] - shapes.starts[above] <= REACH_BYTES
+    above, below = above[linked], below[linked]
+    previous[below] = np.where(times[above] > times[below], -keys[above], keys[above])
+    return previous

@@ -1,0 +1,100 @@
+"""Shares a catalog's chunks out as jobs, to threads or to a cluster."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from logscout.model import LogscoutError, ScanOptions
+from logscout.parse.layout import Layout
+from logscout.read.chunks import Chunk, chunks_of
+from logscout.scan.catalog import Catalog
+
+# Each thread holds about 50 MB, and past this many the interpreter's lock gives little more.
+MAX_THREADS = 6
+_KEPT_BLOCK_BYTES = 31 << 20
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class Piece(NamedTuple):
+    file: int
+    log: int
+    baseline: bool
+    chunk: Chunk
+
+
+@dataclass(frozen=True)
+class Job:
+    """One chunk of a large file, or many small files of one layout."""
+
+    layout: Layout
+    pieces: tuple[Piece, ...]
+
+
+def jobs_of(catalog: Catalog) -> Iterator[Job]:
+    size = catalog.options.chunk_bytes
+    batch: list[Piece] = []
+    layout, filled = Layout(), 0
+    for file, entry in enumerate(catalog.entries):
+        for chunk in chunks_of(entry.source, size):
+            length = chunk.stop - chunk.start
+            alone = chunk.start or (batch and batch[0].chunk.start)
+            if batch and (alone or entry.layout != layout or filled + length > size):
+                yield Job(layout, tuple(batch))
+                batch, filled = [], 0
+            batch.append(Piece(file, entry.log, entry.baseline, chunk))
+            layout, filled = entry.layout, filled + length
+    if batch:
+        yield Job(layout, tuple(batch))
+
+
+def run_in_order(
+    work: Callable[[Task], Result], tasks: Iterable[Task], options: ScanOptions
+) -> Iterator[Result]:
+    """Only a few tasks are under way at once, which keeps memory flat."""
+    with _executor(options) as (executor, workers):
+        pending: deque[Future[Result]] = deque()
+        try:
+            for task in tasks:
+                pending.append(executor.submit(work, task))
+                if len(pending) > workers + 1:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+@contextlib.contextmanager
+def _executor(options: ScanOptions) -> Iterator[tuple[Executor, int]]:
+    if not options.cluster:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        workers = options.workers or min(cores or 1, MAX_THREADS)
+        # glibc keeps freed blocks only up to the largest that it has seen. Without this one, each
+        # chunk's arrays go back to the kernel and are faulted in again, at a third of the run time.
+        np.empty(_KEPT_BLOCK_BYTES, np.uint8)
+        with ThreadPoolExecutor(workers) as threads:
+            yield threads, workers
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise LogscoutError("--cluster needs Dask: install logscout's 'cluster' extra") from None
+    try:
+        client = Client(options.cluster, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise LogscoutError(f"--cluster {options.cluster} cannot be reached: {error}") from None
+    with client:
+        threads_there = sum(client.nthreads().values())  # type: ignore[no-untyped-call]
+        if not threads_there:
+            raise LogscoutError(f"--cluster {options.cluster} has no workers: start one")
+        yield client.get_executor(pure=False), 2 * threads_there  # type: ignore[no-untyped-call]

@@ -1,0 +1,226 @@
+"""Gives every line of a chunk a key for its shape, and reads values out of lines by position.
+
+A line's shape is its text with each word that holds a digit, a slot, left blank. Lines of one shape
+have their values in the same slots. So one of them is parsed, whatever its format, and the time,
+status or duration of all the others is sliced out with array operations.
+"""
+
+from __future__ import annotations
+
+import bisect
+import functools
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Bits = NDArray[np.uint64]  # One bit for each byte of text.
+Keys = NDArray[np.uint64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Arrays = dict[str, NDArray[Any]]  # A table by columns, cheaper to make and slice than a frame.
+Lines = Ints | slice  # Some of a chunk's lines. A slice for all of them spares a copy.
+
+NOWHERE = -1
+_OFFSET_BITS = 24
+PADDING = 384
+_BLOCK = 256 << 10  # Fits the processor's cache.
+_COUNTED = 4608 << 10  # A chunk of the usual size with its overlap.
+_HASHED_BYTES = 256
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_MULTIPLIERS = np.cumprod(np.full(_HASHED_BYTES // 8, _ODD))
+_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+
+
+class Shapes:
+    """An anchor is a place in a line that holds for its whole shape: an edge, and an offset."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        padding = np.zeros(PADDING - len(data) % 64, np.uint8)
+        self.buffer = np.concatenate([np.frombuffer(data, np.uint8), padding])
+        slots, newlines = _find_slots(self.buffer, b"\\" in data)
+        follows_slot = _later(slots, 1)
+        line_starts = _later(newlines, 1)
+        line_starts[0] |= np.uint64(1)
+        # Edges are where a line or a slot starts, or a slot ends.
+        edges = (slots ^ follows_slot) | line_starts
+        self._edges = where(_unpack(edges))
+        self.starts = _set_bits(line_starts)
+        self._first_edge = _bits_before(edges, self.starts)
+        self.keys = self._hash_lines(slots, follows_slot)
+        self.firsts, self.codes = distinct(self.keys)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def line(self, index: int) -> bytes:
+        return self.data[self.starts[index] : self.starts[index + 1] - 1]
+
+    def anchorer(self, index: int) -> functools.partial[int]:
+        """A function from an offset in this line to an anchor."""
+        edges = self._edges[self._first_edge[index] : self._first_edge[index + 1]]
+        return functools.partial(_anchor, (edges - edges[0]).tolist())
+
+    def locate(self, lines: Lines, anchors: Ints | np.int64) -> Ints:
+        edges = self._edges.take(self._first_edge[:-1][lines] + (anchors >> _OFFSET_BITS))
+        return np.add(edges, anchors & ((1 << _OFFSET_BITS) - 1), dtype=np.int64)
+
+    def read_digits(self, starts: Ints, most: int) -> tuple[Ints, Ints]:
+        """The number that starts at each place, and how many digits it has."""
+        value, count = np.zeros(len(starts), np.int64), np.zeros(len(starts), np.uint8)
+        going = np.ones(len(starts), np.bool_)
+        for offset in range(most):
+            digit = self.buffer[offset:].take(starts) - np.uint8(ord("0"))
+            going &= digit < 10
+            if not going.any():
+                break
+            value *= going * np.uint8(9) + np.uint8(1)
+            value += digit * going
+            count += going
+        return value, count.astype(np.int64)
+
+    def _hash_lines(self, slots: Bits, follows_slot: Bits) -> Keys:
+        size = len(self.data)
+        blanked = _unpack(~slots).view(np.uint8)
+        blanked *= self.buffer  # One NUL stays to mark each slot.
+        kept = pl.Series(_unpack(~(slots & follows_slot))[:size])
+        text = pl.Series(blanked[:size]).filter(kept).to_numpy()
+        return lines_of(text.data).select(pl.col("line").hash()).collect().to_series().to_numpy()
+
+
+def hash_spans(buffer: NDArray[np.uint8], starts: Ints, stops: Ints) -> Keys:
+    lengths = np.minimum(stops - starts, _HASHED_BYTES)
+    keys = lengths.view(np.uint64) * _ODD
+    shortest, width = int(lengths.min(initial=_HASHED_BYTES)), -(-int(lengths.max(initial=0)) // 8)
+    if not width:
+        return keys
+    windows = np.ndarray((len(buffer) - 8 * width,), f"V{8 * width}", buffer, strides=(1,))
+    words = np.ascontiguousarray(windows[starts].view("<u8").reshape(-1, width).T)
+    for index in range(shortest // 8, width):
+        words[index] &= _LOW_BYTES.take(lengths - 8 * index, mode="clip")
+    # Zero must add nothing, so that a span's key does not depend on the longest span.
+    words *= _MULTIPLIERS[:width, np.newaxis]
+    words ^= words >> np.uint64(32)
+    keys += words.sum(axis=0)
+    return keys
+
+
+def lines_of(data: bytes | memoryview) -> pl.LazyFrame:
+    # The empty first line keeps polars from taking the text for a compressed file.
+    return pl.scan_lines(b"\n" + data).slice(1)
+
+
+def mix(keys: Keys) -> Keys:
+    """Spread each key's bits, so that sums of keys do not collide."""
+    mixed = keys >> np.uint64(32)
+    mixed ^= keys
+    mixed *= _ODD
+    mixed ^= mixed >> np.uint64(29)
+    return mixed
+
+
+def distinct(keys: Keys) -> tuple[Ints, Ints]:
+    """Where each distinct key first occurs, and for every key which of those it is."""
+    count = len(keys)
+    changes = np.flatnonzero(keys[1:] != keys[:-1]) + 1
+    if 0 < len(changes) + 1 < count // 8:  # Long runs of one key, as times have.
+        runs = np.concatenate([[0], changes])
+        firsts, codes = distinct(keys[runs])
+        return runs[firsts], np.repeat(codes, np.diff(runs, append=count))
+    rows, leaders = np.arange(count), np.empty(count, np.int64)
+    left, hashed, wanted = rows, keys, keys
+    while len(left):  # Keys that lose their place in the table to another try again.
+        bits = len(left).bit_length() + 1
+        hashed = hashed * _ODD
+        places = (hashed >> np.uint64(64 - bits)).view(np.int64)
+        table = np.empty(1 << bits, np.int64)
+        table[places[::-1]] = left[::-1]
+        leaders[slice(None) if left is rows else left] = found = table.take(places)
+        lost = np.flatnonzero(keys.take(found) != wanted)
+        left, hashed, wanted = left[lost], hashed[lost], wanted[lost]
+    firsts = np.flatnonzero(leaders == rows)
+    rows[firsts] = np.arange(len(firsts))
+    return firsts, rows.take(leaders)
+
+
+def where(mask: Mask) -> NDArray[np.int32]:
+    """np.flatnonzero, five times as fast on a dense mask."""
+    places = _counting(_COUNTED) if len(mask) <= _COUNTED else _counting.__wrapped__(len(mask))
+    return places.head(len(mask)).filter(pl.Series(mask)).to_numpy()
+
+
+@functools.cache
+def _counting(size: int) -> pl.Series:
+    return pl.Series(np.arange(size, dtype=np.int32))
+
+
+def _set_bits(bits: Bits) -> Ints:
+    """The places of the set bits, where they are few."""
+    octets = bits.view(np.uint8)
+    filled = np.flatnonzero(octets != 0)
+    within = np.flatnonzero(_unpack(octets[filled]))
+    return filled[within >> 3] * 8 + (within & 7)
+
+
+def _bits_before(bits: Bits, places: Ints) -> Ints:
+    totals = np.cumsum(np.bitwise_count(bits), dtype=np.int64)
+    words = places >> 6
+    return totals[words] - np.bitwise_count(bits[words] >> (places & 63).view(np.uint64))
+
+
+def _anchor(edges: list[int], offset: int) -> int:
+    edge = bisect.bisect_right(edges, offset) - 1
+    return edge << _OFFSET_BITS | offset - edges[edge]
+
+
+def _find_slots(buffer: NDArray[np.uint8], escapes: bool) -> tuple[Bits, Bits]:
+    classes = np.empty((7 if escapes else 5, len(buffer) // 8), np.uint8)
+    for at in range(0, len(buffer), _BLOCK):
+        block = buffer[at : at + _BLOCK]
+        letter = (block | 32) - np.uint8(ord("a"))
+        tests = [block - np.uint8(ord("0")) < 10, letter < 26, letter < 6]
+        tests += [block == ord(mark) for mark in ("-\n\\u" if escapes else "-\n")]
+        for row, test in zip(classes, tests, strict=True):
+            row[at // 8 : (at + _BLOCK) // 8] = np.packbits(test, bitorder="little")
+    digits, letters, hexes, dashes, newlines, *escape_marks = classes.view("<u8")
+    words = digits | letters
+    if escapes:  # JSON's \n and \u30a8 are text, not ids.
+        escaped = _later(escape_marks[0], 1) & letters
+        unicode = _later(escaped & escape_marks[1], 1)
+        unicode |= _later(unicode, 1)
+        words &= ~(escaped | unicode | _later(unicode, 2))
+    # An id is sometimes all letters by chance: "-cafe-" in a UUID, or eight of a-f in a row.
+    four = hexes & _later(hexes, 1)
+    four &= _later(four, 2)
+    seeds = digits | (four & (_later(four, 4) | (_later(dashes, 4) & _earlier(dashes, 1))))
+    return _flood(seeds & words, words), newlines
+
+
+def _flood(seeds: Bits, words: Bits) -> Bits:
+    """Grow each seed to the whole word that it lies in."""
+    for shift in (_later, _earlier):
+        unbroken = words
+        for step in (1, 2, 4, 8, 16, 32):
+            grown = seeds | (shift(seeds, step) & unbroken)
+            if step > 2 and np.array_equal(grown, seeds):
+                break
+            seeds, unbroken = grown, unbroken & shift(unbroken, step)
+    return seeds
+
+
+def _later(bits: Bits, step: int) -> Bits:
+    moved = bits << np.uint64(step)
+    moved[1:] |= bits[:-1] >> np.uint64(64 - step)
+    return moved
+
+
+def _earlier(bits: Bits, step: int) -> Bits:
+    moved = bits >> np.uint64(step)
+    moved[:-1] |= bits[1:] << np.uint64(64 - step)
+    return moved
+
+
+def _unpack(bits: Bits | NDArray[np.uint8]) -> Mask:
+    return np.unpackbits(bits.view(np.uint8), bitorder="little").view(np.bool_)
