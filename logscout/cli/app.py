@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from logscout.cli import reading
+from logscout.cli import claude, investigating, reading
 from logscout.cli.output import notify
 from logscout.model import LogscoutError
 
@@ -20,15 +20,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    reading.scan,
-    reading.show,
-    reading.search,
-    reading.trace,
-    reading.patterns,
-    reading.export,
-):
-    app.command()(command)
+for command in (*investigating.COMMANDS, *reading.COMMANDS, *claude.COMMANDS):
+    # `run` passes the options after its first word on to the command that it runs.
+    settings = {"allow_interspersed_args": False} if command.__name__ == "run" else {}
+    app.command(context_settings=settings)(command)
 
 
 def run() -> NoReturn:

@@ -198,3 +198,6 @@ def _answer(answer: Answer, as_json: bool) -> None:
     from logscout.render.text import answer_text
 
     emit(answer_json(answer) if as_json else answer_text(answer))
+
+
+COMMANDS = (scan, show, search, trace, patterns, export)
