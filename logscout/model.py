@@ -187,3 +187,27 @@ class Answer:
     total: int  # Lines that qualified, shown or not.
     omitted: Omitted = field(default_factory=Omitted)
     notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Citation:
+    file: str
+    line: int
+    quote: str
+    shows: str
+    verified: bool
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """A checked diagnosis, as plain data for the views."""
+
+    cause: str
+    confidence: str
+    source: str  # Who concluded it: a model's name, or that no model was used.
+    chain: tuple[str, ...] = ()
+    citations: tuple[Citation, ...] = ()
+    ruled_out: tuple[str, ...] = ()
+    next_checks: tuple[str, ...] = ()
+    handoff: str = ""
+    usage: str = ""
