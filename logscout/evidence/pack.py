@@ -36,6 +36,7 @@ MAX_BACKGROUND = 15
 BACKGROUND_CHARS = 130
 TABLE_PATTERNS = 300
 MIN_VALUE = 0.15
+SHORT_LINE = 120  # A longer one is worth a little less than its weight, for what it costs.
 
 
 class Item(NamedTuple):
@@ -132,7 +133,10 @@ def _excerpt_items(
         for candidate in draft.candidates:
             build = ranking.kind == "build"
             key = candidate.text.strip() if build else (candidate.position, candidate.part)
-            values[key] = max(values[key], candidate.weight * RANK_DECAY[ranking.kind] ** index)
+            value = candidate.weight * RANK_DECAY[ranking.kind] ** index
+            if candidate.role != "hit":
+                value *= min(1, (SHORT_LINE / max(len(candidate.text), 1)) ** 0.15)
+            values[key] = max(values[key], value)
             holder = owners.get(key)
             if holder is None or _claim(candidate) > _claim(holder[1]):
                 owners[key] = index, candidate

@@ -49,7 +49,8 @@ class Event:
         if self.last.announces and self.last is self.lines[-1]:
             return True
         if part in _TRACE_PARTS:
-            return self.failing or head.part == Part.PREAMBLE or line.level < Level.ERROR
+            quiet_detail = head.part == Part.HEAD and line.level < Level.ERROR
+            return self.failing or head.part == Part.PREAMBLE or quiet_detail
         introduced = not self.traced and (
             (self.failing and head.part in (Part.HEAD, Part.OPENER)) or head.part == Part.PREAMBLE
         )
@@ -108,7 +109,10 @@ def describe(lines: Sequence[Line]) -> tuple[Level, str]:
     cause = root_cause(flat)
     if not cause:
         return level, head.template
-    reason = _GUTTER.sub("", flat[cause].template)
-    if head.part in (Part.TRACEBACK, Part.PREAMBLE):
-        return level, reason
-    return level, head.template + CAUSE_MARK + reason
+    reasons = [flat[cause]]
+    # Python's first exception may be one that the program expected, so its last one counts too.
+    last = next((line for line in reversed(flat[cause + 1 :]) if line.exception), None)
+    if last and any(line.part == Part.LINK for line in flat):
+        reasons.insert(0, last)
+    parts = [] if head.part in (Part.TRACEBACK, Part.PREAMBLE) else [head.template]
+    return level, CAUSE_MARK.join([*parts, *(_GUTTER.sub("", r.template) for r in reasons)])

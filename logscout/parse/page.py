@@ -22,6 +22,7 @@ _SPELLED_COLOUR = [
     (b"\\", re.compile(rb"\\u001[bB]\[[0-9;?]*[A-Za-z]")),
     (b"^", re.compile(rb"\^\[\[[0-9;?]*[A-Za-z]")),
 ]
+_GITLAB_SECTION = re.compile(rb"section_(?:start|end):\d+:[^\s]+\r")
 _REDRAWN = re.compile(rb"(?m)^(\d{4}-\d\d-\d\dT\S+Z )?[^\n]*\r(?=[^\r\n])")
 _BOM = "\ufeff".encode()
 
@@ -90,7 +91,7 @@ def _clean(data: bytes) -> bytes:
     if _BOM[:1] in data:
         data = data.replace(_BOM, b"")
     if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n")
+        data = _GITLAB_SECTION.sub(b"", data).replace(b"\r\n", b"\n")
         if b"\r" in data:
             data = _REDRAWN.sub(rb"\1", data).replace(b"\r", b"")
     return data

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from logscout.scan.summary import Summary
 BLOCK_LINES = 30
 TAIL_LINES = 30
 MAX_ANCHORS = 150
+NEAR_LINES = 100
+CAUSES = ("test", "diagnostic")
 _QUOTED = re.compile(
     r"""(["'`‘])[^"'`’]*["'`’]|^.*? - (?=\w+(?:Error|Exception|Warning))|\[[^\]]*\]"""
 )
@@ -30,6 +33,7 @@ class Anchor:
     kind: str
     family: str  # Shared by errors that differ only in their names.
     weight: float = 0.0
+    repeat: bool = False
 
 
 def rank_build(summary: Summary) -> Ranking:
@@ -43,7 +47,7 @@ def rank_build(summary: Summary) -> Ranking:
             endings.append(_ending(step, anchors, summary))
     suspects = [suspect for _, suspect in sorted(errors, key=lambda pair: pair[0])]
     if suspects:
-        suspects[0].why.insert(0, "first real error")
+        suspects[0].why[0] = "first real error"
     real = [suspect for suspect in suspects if suspect.score >= 0.5]
     # The step's end comes right after the cause, or first where no line names one.
     suspects = real[:1] + endings + [suspect for suspect in suspects if suspect not in real[:1]]
@@ -56,48 +60,62 @@ def rank_build(summary: Summary) -> Ranking:
 
 def _kind_of(step: Step, index: int) -> str:
     marks, line = step.marks[index], step.rows[index].line
+    failing = line.level >= Level.ERROR
+    if index < step.script_end or line.part == Part.FRAME or line.benign:
+        return ""
     if "exit" in marks:
         return "exit"
-    if line.part == Part.FRAME or "command" in marks or index < step.script_end:
-        return ""
     if "summary" in marks and "diagnostic" not in marks:
         return "summary"
-    if (
-        "test" in marks
-        and (
-            line.level >= Level.ERROR
-            or not line.template[:1].isalnum()
-            or "mismatch" in line.template
-        )
-        and not (line.template.startswith("<*>)") and not line.indent)
-    ):
-        return "test"
-    if line.level >= Level.ERROR or "annotation" in marks:
+    if "test" in marks or ("test_heading" in marks and step.failed):
+        return "test" if "test" in marks else "heading"
+    if "command" in marks:
+        return ""
+    if failing or "annotation" in marks:
         stated = line.part in (Part.HEAD, Part.OPENER) or line.exception
         return "diagnostic" if stated or "diagnostic" in marks else "failure"
-    return (
-        "diagnostic"
-        if "diagnostic" in marks
-        and line.level == Level.INFO
-        and line.part != Part.HEAD
-        and step.failed
-        and not line.benign
-        else ""
-    )
+    unstated = line.level == Level.INFO and line.part != Part.HEAD
+    return "diagnostic" if "diagnostic" in marks and unstated and step.failed else ""
 
 
-def _weigh_anchors(step: Step) -> list[Anchor]:
+def _find_anchors(step: Step) -> list[Anchor]:
+    """A failed test joins the family of the error under it, so one cause is shown once."""
     anchors = [
-        Anchor(index, kind, _QUOTED.sub("", row.line.template)[:120])
+        Anchor(index, kind, _QUOTED.sub("", row.line.template).removeprefix("E ")[:120])
         for index, row in enumerate(step.rows)
         if (kind := _kind_of(step, index))
     ]
+    strong = [anchor for anchor in anchors if anchor.kind in (*CAUSES, "heading")]
+    for anchor, following in itertools.pairwise(strong):
+        explained = following.kind == "diagnostic" and following.index - anchor.index < 2 * NEAR_LINES
+        if anchor.kind != "diagnostic" and explained:
+            anchor.kind, anchor.family = "test", following.family
+    # A heading with no error under it is just a heading.
+    return [anchor for anchor in anchors if anchor.kind != "heading"]
+
+
+def _gave_up(step: Step, anchors: list[Anchor]) -> int:
+    """Where the step was lost. Scripts let some commands fail, so not every exit is it."""
+    exits = [anchor.index for anchor in anchors if anchor.kind == "exit"]
+    if step.bounded or not exits:
+        return len(step.rows) - 1
+    causes = [anchor.index for anchor in anchors if anchor.kind in CAUSES]
+    for index in exits:
+        if any(0 < index - cause < NEAR_LINES for cause in causes):
+            return index
+    while len(exits) > 1 and exits[-1] - exits[-2] < NEAR_LINES:
+        exits.pop()
+    return exits[-1]
+
+
+def _weigh_anchors(step: Step) -> list[Anchor]:
+    anchors = _find_anchors(step)
     sizes = Counter(anchor.family for anchor in anchors)
     families: dict[str, dict[str, int]] = defaultdict(dict)
     for anchor in anchors:
         families[anchor.kind].setdefault(anchor.family, len(families[anchor.kind]))
-    gave_up = next((a.index for a in anchors if a.kind == "exit"), len(step.rows))
-    named_cause = any(a.kind in ("test", "diagnostic") and a.index < gave_up for a in anchors)
+    gave_up = _gave_up(step, anchors)
+    named_cause = any(a.kind in CAUSES and a.index < gave_up for a in anchors)
     repeats: Counter[str] = Counter()
     for anchor in anchors:
         order, total = families[anchor.kind][anchor.family], len(families[anchor.kind])
@@ -105,13 +123,17 @@ def _weigh_anchors(step: Step) -> list[Anchor]:
         distance = min(order, 1.5 * (total - 1 - order) + 1) / sizes[anchor.family] ** 0.3
         template = step.rows[anchor.index].line.template
         anchor.weight = weights.BUILD_LINES[anchor.kind] * step.worth / (1 + distance / 14)
-        anchor.weight *= (
-            weights.BUILD_REPEAT ** repeats[template] * 0.85 ** repeats[f" {anchor.family}"]
-        )
+        kin = f"{anchor.kind} {anchor.family}"
+        anchor.weight *= weights.BUILD_REPEAT ** repeats[template] * 0.87 ** repeats[kin]
+        anchor.repeat = repeats[kin] > 0
+        if named_cause and anchor.kind == "failure":
+            anchor.weight *= 0.8
         if named_cause and anchor.index > gave_up and not step.bounded and anchor.kind != "summary":
             anchor.weight *= 0.6  # Clean-up.
+        if anchor.kind == "exit" and anchor.index < gave_up and not step.bounded:
+            anchor.weight *= 0.5
         repeats[template] += 1
-        repeats[f" {anchor.family}"] += repeats[template] == 1
+        repeats[kin] += repeats[template] == 1
     return anchors
 
 
@@ -119,7 +141,8 @@ def _error_suspects(
     step: Step, anchors: list[Anchor], summary: Summary
 ) -> list[tuple[tuple[float, ...], Suspect]]:
     errors = [anchor for anchor in anchors if anchor.kind not in ("exit", "summary")]
-    sizes = Counter(anchor.family for anchor in errors)
+    kinds = Counter((anchor.family, anchor.kind) for anchor in errors)
+    sizes = {family: max(kinds[family, kind] for kind in weights.BUILD_LINES) for family, _ in kinds}
     kept = sorted(errors, key=lambda anchor: -anchor.weight)[:MAX_ANCHORS]
     by_family: dict[str, Suspect] = {}
     found: list[tuple[tuple[float, ...], Suspect]] = []
@@ -128,7 +151,7 @@ def _error_suspects(
         if anchor.weight < weights.BUILD_FLOOR:
             continue
         block = _block(step, anchor)
-        if anchor.index > reach + 2 or current is None:
+        if anchor.index > reach + 2 or anchor.family in by_family:
             current = by_family.get(anchor.family)
         if current is None:
             current = step.suspect(anchor.index, "error", sizes[anchor.family], summary)
@@ -137,8 +160,9 @@ def _error_suspects(
             ] * (step.worth < 1)
             found.append(((), current))
         by_family.setdefault(anchor.family, current)
+        current.count = max(current.count, sizes[anchor.family] * (anchor.kind in CAUSES))
         current.score = max(current.score, anchor.weight)
-        current.picks += _picks(step, block, anchor.index)
+        current.picks += _picks(step, block, anchor.index if anchor.kind in CAUSES or not current.picks else -1)
         reach = max(reach, *block)
     # Errors printed before any test failed are often from tests that passed.
     tests = [anchor.index for anchor in errors if anchor.kind == "test"]
@@ -153,6 +177,7 @@ def _block(step: Step, anchor: Anchor) -> dict[int, float]:
     """The lines that belong with an error, and what each is worth."""
     rows, weight = step.rows, anchor.weight
     block = {anchor.index: weight}
+    weight *= 0.6 if anchor.repeat or anchor.kind == "failure" else 1
     for distance, index in enumerate(_filled(step, range(anchor.index - 1, -1, -1), 6)):
         line = rows[index].line
         if "detail" in step.marks[index] or (line.part == Part.FRAME and not line.library):
@@ -190,8 +215,8 @@ def _ending(step: Step, anchors: list[Anchor], summary: Summary) -> Suspect:
     lines = {a.index: a.weight for a in anchors if a.kind in ("exit", "summary")}
     exits = [anchor.index for anchor in anchors if anchor.kind == "exit"]
     last = len(rows) - 1 if step.bounded or not exits else exits[-1]
-    ends = [last] if step.bounded else [*exits[:1], last]
-    causes = [a.index for a in anchors if a.kind in ("test", "diagnostic")]
+    ends = [_gave_up(step, anchors), last]
+    causes = [a.index for a in anchors if a.kind in CAUSES]
 
     def keep(index: int, weight: float) -> None:
         lines[index] = max(weight, lines.get(index, 0))
@@ -235,7 +260,7 @@ def _filled(step: Step, indexes: range, most: int) -> list[int]:
 
 def _picks(step: Step, lines: dict[int, float], hit: int) -> list[Pick]:
     def role(index: int) -> Role:
-        return "hit" if index == hit else "trace" if index > hit else "context"
+        return "hit" if index == hit else "trace" if index > hit >= 0 or lines[index] > 0.9 else "context"
 
     return [
         Pick(step.rows[index].position, role(index), weight, False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import re
 
 import polars as pl
@@ -10,17 +11,16 @@ import polars as pl
 from logscout.rank import weights
 from logscout.rank.series import Timeline
 from logscout.rank.suspect import Suspect
+from logscout.scan.passages import file_of
 
-QUOTED_WORDS = 3
+QUOTED_WORDS = 5
 _WORD = re.compile(r"[^\W\d]{2,}")
 
 
 class Chain:
     def __init__(self, timeline: Timeline, suspects: list[Suspect]) -> None:
         self._timeline, self._suspects = timeline, suspects
-        self._words = {
-            suspect: " ".join(_WORD.findall(suspect.template.lower())) for suspect in suspects
-        }
+        self._words = {suspect: _WORD.findall(suspect.template.lower()) for suspect in suspects}
         traces = timeline.summary.traces.filter(pl.col("axis") == timeline.axis)
         self._requests: dict[Suspect, dict[int, int]] = {
             suspect: dict(
@@ -33,6 +33,23 @@ class Chain:
             else {}
             for suspect in suspects
         }
+
+    def judge_coincidence(self) -> None:
+        """A rare failure is no chance if it first appears just as a clear one begins."""
+        timeline = self._timeline
+        onsets = [
+            timeline.bin_of(s.first)
+            for s in self._suspects
+            if s.surprise >= 2 * weights.SIGNIFICANT
+        ]
+        for suspect in self._suspects:
+            if (
+                onsets
+                and suspect.surprise < 2 * weights.SIGNIFICANT
+                and suspect.kind in ("error", "warning")
+            ):
+                apart = min(abs(onset - timeline.bin_of(suspect.first)) for onset in onsets)
+                suspect.surprise += 3 * max(math.log(timeline.size / (2 * apart + 1) / 4), 0)
 
     def judge_order(self) -> None:
         """Credit each suspect with the failures that it came before, less those it came after."""
@@ -51,9 +68,12 @@ class Chain:
     def judge_quotes(self) -> None:
         """A message that turns up inside another service's failure is where that one came from."""
         for one in self._suspects:
-            if others := [other.service for other in self._suspects if self.quotes(other, one)]:
+            others = [
+                s.service for s in self._suspects if self.quotes(s, one) and self._overlap(one, s)
+            ]
+            if others:
                 one.score += weights.QUOTED
-                one.why.append(f"repeated by {others[0]}")
+                one.why.append(f"{others[0]} points to it")
 
     def link(self, ranked: list[Suspect]) -> None:
         """Mark each suspect that looks like an effect of a higher one."""
@@ -71,21 +91,41 @@ class Chain:
                 suspect.why.insert(1, "first to fail")
 
     def may_cause(self, one: Suspect, other: Suspect) -> bool:
-        if shared := self._shared_requests(one, other):
-            gaps = [self._requests[other][trace] - self._requests[one][trace] for trace in shared]
-            if any(gaps):
-                return sum(gap > 0 for gap in gaps) > sum(gap < 0 for gap in gaps)
-        onsets = (one.latest_onset, one.position), (other.latest_onset, other.position)
-        return onsets[0] < onsets[1] and self._within_reach(one, other)
+        if one.echo != other.echo:
+            return other.echo and self._overlap(one, other)
+        if self._overlap(one, other) and self.quotes(other, one) != self.quotes(one, other):
+            return self.quotes(other, one)
+        shared = self._shared_requests(one, other)
+        gaps = [self._requests[other][trace] - self._requests[one][trace] for trace in shared]
+        if any(gaps):
+            return sum(gap > 0 for gap in gaps) > sum(gap < 0 for gap in gaps)
+        # Within one file, the order of the lines settles what whole seconds cannot.
+        same_file = (
+            file_of(one.position) == file_of(other.position) and one.service == other.service
+        )
+        tied = same_file and one.first == other.first and one.position < other.position
+        return (tied or one.latest_onset < other.first) and self._within_reach(one, other)
 
     def quotes(self, longer: Suspect, source: Suspect) -> bool:
-        words = self._words[source]
-        return (
-            longer.service != source.service
-            and words.count(" ") + 1 >= QUOTED_WORDS - (len(words) > 14)
-            and words in self._words[longer]
-            and words != self._words[longer]
-        )
+        """Whether one failure passes on the other's message, or names its service."""
+        if (
+            longer.service == source.service
+            or longer.echo
+            or source.echo
+            or longer.kind not in ("error", "warning")
+        ):
+            return False
+        theirs, ours = self._words[longer], self._words[source]
+        name = next((word for word in _WORD.findall(source.service.lower()) if len(word) > 4), "")
+        if (
+            name
+            and name not in longer.service.lower()
+            and name in theirs
+            and source.kind != "skipped"
+        ):
+            return True
+        opening = " ".join(ours[:QUOTED_WORDS])
+        return len(opening) > 14 and " ".join(theirs).find(opening) > 0
 
     def _tie(self, cause: Suspect, effect: Suspect) -> str:
         if self._shared_requests(cause, effect):
@@ -109,6 +149,14 @@ class Chain:
 
     def _shared_requests(self, one: Suspect, other: Suspect) -> set[int]:
         return self._requests[one].keys() & self._requests[other].keys()
+
+    def _overlap(self, one: Suspect, other: Suspect) -> bool:
+        """`one` began no later than `other`, give or take the edges of bins, and was still near."""
+        timeline = self._timeline
+        slack = max(2, weights.EDGE * timeline.size)
+        return timeline.bin_of(one.first) <= timeline.bin_of(
+            other.first
+        ) + slack and self._within_reach(one, other)
 
     def _within_reach(self, one: Suspect, other: Suspect) -> bool:
         timeline = self._timeline

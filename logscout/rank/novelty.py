@@ -6,7 +6,6 @@ import math
 
 from logscout.rank.series import Series
 from logscout.rank.suspect import Suspect
-from logscout.rank.weights import EDGE
 
 
 def detect_new(series: Series) -> Suspect | None:
@@ -16,10 +15,18 @@ def detect_new(series: Series) -> Suspect | None:
     first, last = int(series.occupied[0]), int(series.occupied[-1])
     # Errors come in clumps, so many in one bin are little more evidence than one.
     sightings = len(series.occupied) + math.log(series.total / len(series.occupied))
-    surprise = sightings * -math.log((stop - first) / (stop - start))
-    if first - start > EDGE * (stop - start):
-        burst = (last - first + 1) / (stop - start)
-        surprise = max(surprise, (sightings - 1) * -math.log(burst) - math.log(sightings))
+    # Errors need traffic, so an idle opening shows nothing about them.
+    traffic = series.timeline.traffic[start:stop]
+    lead_in = min(
+        (first - start) / (stop - start), 3 * traffic[: first - start].sum() / traffic.sum()
+    )
+    surprise = sightings * -math.log(1 - lead_in)
+    # A short burst is news too, as far as it would have shown earlier at its own rate.
+    burst = (last - first + 1) / (stop - start)
+    surprise = max(
+        surprise,
+        min((sightings - 1) * -math.log(burst) - math.log(sightings), sightings * lead_in / burst),
+    )
     if not series.timeline.has_baseline:
         return series.suspect("new", surprise)
     before, now = _exposure(series)

@@ -6,6 +6,7 @@ another year, then stretches nothing, and seconds and weeks are treated alike.
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ Numbers = NDArray[Any]
 MAX_QUIET_SERIES = 600
 MAX_FAILING_SERIES = 3000
 _STATUS_ONLY = re.compile(
-    r"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b[^←]*\b[45]\d\d\b|Completed [45]\d\d"
+    r"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b[^←]*\b[45]\d\d\b|Completed [45]\d\d|^[^←]*[ =]/\S* [45]\d\d$"
 )
 
 
@@ -47,11 +48,15 @@ class Timeline:
         self._bounds = np.searchsorted(self.cells["variant"], np.arange(len(summary.variants) + 1))
         before = summary.cells.filter("before")
         self.has_baseline = not before.is_empty()
+        self.baseline_cells = before.select(
+            "variant", "count", bin=(pl.col("first") // self.width).rank("dense")
+        )
         self.baseline = {
             name: np.bincount(before["variant"], before[name], len(summary.variants))
             for name in ("count", "duration", "measured")
         }
         self.totals = np.bincount(self.cells["variant"], self.cells["count"], len(summary.variants))
+        self.traffic = np.bincount(self.bins, self.cells["count"])
         self._services: dict[str, Series] = {}
 
     def series(self, variants: Sequence[int]) -> Series:
@@ -74,11 +79,13 @@ class Timeline:
 
     @cached_property
     def failing(self) -> list[Series]:
-        return self._patterns(self._troubled, MAX_FAILING_SERIES)
+        return self._patterns(self._troubled, self.totals, ["crash", "level"], MAX_FAILING_SERIES)
 
     @cached_property
     def quiet(self) -> list[Series]:
-        return self._patterns(~self._troubled, MAX_QUIET_SERIES)
+        """Also those that only the baseline has."""
+        totals = self.totals + self.baseline["count"]
+        return self._patterns(~self._troubled, totals, [], MAX_QUIET_SERIES)
 
     @cached_property
     def log_spans(self) -> dict[int, tuple[int, int]]:
@@ -107,16 +114,16 @@ class Timeline:
         variants = self.summary.variants
         return ((variants["level"] >= Level.WARN) | variants["strain"]).to_numpy()
 
-    def _patterns(self, wanted: Numbers, most: int) -> list[Series]:
+    def _patterns(
+        self, wanted: Numbers, totals: Numbers, first_by: list[str], most: int
+    ) -> list[Series]:
         patterns = (
-            self.summary.variants.with_columns(total=self.totals)
-            .filter(wanted & (self.totals > 0))
+            self.summary.variants.with_columns(total=totals)
+            .filter(wanted & (totals > 0))
             .group_by("pattern")
             .agg("variant", pl.col("total").sum(), pl.col("level").max(), pl.col("crash").any())
-            .sort("crash", "level", "total", "pattern", descending=True)
+            .sort(*first_by, "total", "pattern", descending=True)
         )
-        if wanted is not self._troubled:
-            patterns = patterns.sort("total", "pattern", descending=True)
         return [self.series(variants) for variants in patterns["variant"].head(most).to_list()]
 
 
@@ -147,6 +154,12 @@ class Series:
     @cached_property
     def counts(self) -> Numbers:
         return self.by_bin("count")
+
+    @cached_property
+    def baseline_counts(self) -> Numbers:
+        variants, counts, bins = (column.to_numpy() for column in self.timeline.baseline_cells)
+        own = np.isin(variants, self.variants)
+        return np.bincount(bins[own], counts[own], bins.max(initial=0) + 1)
 
     @cached_property
     def occupied(self) -> Numbers:
@@ -212,6 +225,7 @@ class Series:
             surprise,
             latest_onset=first + 999 * self.service.coarse,
             crash=any(facts["crash"][variant] for variant in self.variants) or level == Level.FATAL,
+            root=any(facts["root"][variant] for variant in self.variants),
             echo=bool(_STATUS_ONLY.search(template)),
         )
 
@@ -221,3 +235,10 @@ def best_stretch(gains: Numbers) -> tuple[int, int]:
     sums = np.concatenate([[0], np.cumsum(gains)])
     stop = int(np.argmax(sums - np.minimum.accumulate(sums)))
     return stop - int(np.argmin(sums[stop::-1])), stop
+
+
+def excess(inside: float, outside: float, share: float) -> float:
+    """The log-likelihood ratio for so many of the events falling in that share of the chances."""
+    total = inside + outside
+    sides = ((inside, share), (outside, 1 - share))
+    return sum(count * math.log(count / (total * part)) for count, part in sides if count > 0)

@@ -12,9 +12,10 @@ from logscout.rank.series import Series, Timeline
 from logscout.rank.suspect import Pick, Suspect, seconds_in_words
 from logscout.rank.weights import EDGE, SIGNIFICANT, SILENCE_RATIO
 
-MIN_BINS = 5
+MIN_BINS = 8
 MIN_EVENTS = 12
 MIN_SILENCE_MS = 3000
+CROWD = 3
 # Lines stop for many harmless reasons, so one counts for less than a whole service.
 ONE_LINE_SHARE = 0.4
 
@@ -24,6 +25,9 @@ def detect_silences(timeline: Timeline) -> list[Suspect]:
         return []
     services = [timeline.service(name) for name in timeline.variants_by_service]
     found = [suspect for series in services if (suspect := _silence(series, whole=True))]
+    ordinary = [suspect for suspect in found if len(suspect.why) == 1]
+    for suspect in ordinary if len(ordinary) >= CROWD else ():
+        suspect.echo = True  # Whatever gave them all work has stopped.
     silent = {suspect.service for suspect in found}
     lines = [
         suspect
@@ -56,8 +60,14 @@ def _silence(series: Series, whole: bool) -> Suspect | None:
     unusual_words = whole and timeline.totals[variant] <= 2
     if unusual_words and timeline.facts["farewell"][variant]:
         return None
+    if not unusual_words and active < EDGE * 2 * (high - low):
+        return None
     busy = min((longest + 1) / (active + 1), 0.9)
-    surprise = (pause - 1) * -math.log(1 - busy) * (1 if whole else ONE_LINE_SHARE)
+    others = np.delete(pauses, longest)
+    # Work that comes in bursts has long pauses that an even rate would not.
+    bursty = 2.3 * pause * others.sum() / (others**2).sum()
+    surprise = min((pause - 1) * -math.log(1 - busy), bursty if usual <= 2 else bursty / 2)
+    surprise *= 1 if whole else ONE_LINE_SHARE
     if surprise < SIGNIFICANT * 1.5 or (
         ongoing and pause <= EDGE * (high - low) and not unusual_words
     ):
@@ -67,7 +77,7 @@ def _silence(series: Series, whole: bool) -> Suspect | None:
         why if whole else f"this line is {why}", surprise, kind="silent"
     )
     suspect.first, suspect.last, suspect.position, suspect.count = time, resumed, position, 1
-    suspect.crash = suspect.echo = False
+    suspect.crash = suspect.root = suspect.echo = False
     if unusual_words:
         suspect.why.append("its last line is unusual")
         suspect.latest_onset = time + 999 * series.coarse

@@ -28,6 +28,7 @@ _MARKS = (
     "success",
     "summary",
     "test",
+    "test_heading",
     "diagnostic",
     "detail",
 )

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from logscout.rank.series import Series, best_stretch
+from logscout.rank.series import Series, best_stretch, excess
 from logscout.rank.suspect import Suspect
 from logscout.rank.weights import EDGE, SURGE_RATIO
 
@@ -32,6 +32,10 @@ def _within_the_logs(series: Series) -> Suspect | None:
         inside = counts[start:stop].sum()
         if start <= EDGE * len(counts) or inside < MIN_EVENTS or not counts[:start].any():
             continue
+        # A slow start is not a usual rate: at that rate it would have shown in the lead-in too.
+        first = int(np.flatnonzero(counts)[0])
+        if np.count_nonzero(counts[:start]) * first / (start - first) > 3:
+            continue
         expected = (rest.sum() + 1) / len(rest) * (stop - start)
         traffic = series.service.counts[low:high] - counts
         busier = (traffic[start:stop].mean() + 1) / (
@@ -42,7 +46,7 @@ def _within_the_logs(series: Series) -> Suspect | None:
         if ratio < SURGE_RATIO or ratio < 1.5 * busier:
             continue
         clumping = max(1.0, rest.var() / max(rest.mean(), 1e-9))
-        surprise = _excess(inside, rest.sum(), (stop - start) / len(counts)) / clumping
+        surprise = excess(inside, rest.sum(), (stop - start) / len(counts)) / clumping
         surprise -= math.log(len(counts)) * 1.5  # For having tried every stretch.
         why = f"{ratio:.0f} times its usual rate"
         found.append(series.suspect(why, surprise, low + start, low + stop))
@@ -59,12 +63,5 @@ def _against_the_baseline(series: Series) -> Suspect | None:
     ratio = series.total / exposures[0] / (before / exposures[1])
     if ratio < SURGE_RATIO:
         return None
-    surprise = _excess(series.total, before, exposures[0] / sum(exposures))
+    surprise = excess(series.total, before, exposures[0] / sum(exposures))
     return series.suspect(f"{ratio:.0f} times the baseline's rate", surprise)
-
-
-def _excess(inside: float, outside: float, share: float) -> float:
-    """The log-likelihood ratio for so many events falling in so small a share."""
-    total = inside + outside
-    sides = ((inside, share), (outside, 1 - share))
-    return sum(count * math.log(count / (total * part)) for count, part in sides if count)

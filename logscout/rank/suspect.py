@@ -23,6 +23,7 @@ class Trigger(NamedTuple):
     service: str
     variant: int
     claim: float
+    worded: bool  # It speaks of a change, a start or a stop, and is not merely rare.
 
 
 @dataclass(eq=False)
@@ -43,6 +44,7 @@ class Suspect:
     # The latest that the onset can have been, given how coarse the stamps are.
     latest_onset: int = 0
     crash: bool = False
+    root: bool = False
     echo: bool = False
     score: float = 0.0
     follows: Suspect | None = None

@@ -9,6 +9,7 @@ import polars as pl
 
 from logscout.model import Level, Verdict
 from logscout.parse.stamps import Clock
+from logscout.parse.templates import CAUSE_MARK
 from logscout.rank import weights
 from logscout.rank.chain import Chain
 from logscout.rank.chronic import dismiss, is_noise
@@ -76,7 +77,7 @@ def _detect(timeline: Timeline) -> tuple[list[Suspect], list[Suspect]]:
     slow = [_strongest(series, (detect_slowdown,)) for series in timeline.quiet]
     others = [*filter(None, slow), *detect_silences(timeline), *detect_skipped_steps(timeline)]
     found += [suspect for suspect in others if suspect.surprise >= weights.SIGNIFICANT]
-    return _merge_echoes(found), background
+    return _merge_alike(_explain_skips(found, timeline)), background
 
 
 def _strongest(series: Series, detectors: Sequence[Detector]) -> Suspect | None:
@@ -94,34 +95,55 @@ def _strongest(series: Series, detectors: Sequence[Detector]) -> Suspect | None:
     return (changed and best_of(series.timeline.series(sorted(changed)))) or whole
 
 
-def _merge_echoes(suspects: list[Suspect]) -> list[Suspect]:
-    """One service's many failing or slow routes are one finding."""
+def _explain_skips(suspects: list[Suspect], timeline: Timeline) -> list[Suspect]:
+    """A step that is skipped because an error takes its place is part of that error's finding."""
+    for skip in [suspect for suspect in suspects if suspect.kind == "skipped"]:
+        for error in suspects:
+            together = abs(timeline.bin_of(error.first) - timeline.bin_of(skip.first)) <= 2
+            alike = error.service == skip.service and error.count >= skip.count / 2
+            if error.kind == "error" and not error.echo and together and alike:
+                error.surprise = max(error.surprise, skip.surprise)
+                error.why.append("takes the place of a usual step")
+                suspects = [suspect for suspect in suspects if suspect is not skip]
+                break
+    return suspects
+
+
+def _merge_alike(suspects: list[Suspect]) -> list[Suspect]:
+    """One service's many failing or slow routes are one finding, as are errors with one cause."""
     groups: dict[object, list[Suspect]] = defaultdict(list)
     for suspect in suspects:
-        alike = suspect.kind == "slow" or (suspect.echo and suspect.kind != "silent")
-        significant = suspect.surprise >= weights.SIGNIFICANT
-        groups[(suspect.service, suspect.kind) if alike and significant else suspect].append(
-            suspect
-        )
+        _, traced, cause = suspect.template.partition(CAUSE_MARK)
+        if suspect.surprise < weights.SIGNIFICANT and not traced:
+            groups[suspect].append(suspect)
+        elif suspect.kind == "slow" or suspect.echo:
+            groups[suspect.axis, suspect.service, suspect.kind].append(suspect)
+        else:
+            groups[(suspect.service, cause) if traced else suspect].append(suspect)
     merged = []
     for group in groups.values():
-        lead, *rest = sorted(
-            group, key=lambda s: (-min(s.surprise, weights.CERTAIN), s.first, s.id)
-        )
+        strongest = max(suspect.surprise for suspect in group)
+        lead, *rest = sorted(group, key=lambda s: (s.surprise < strongest / 3, s.first, s.id))
         if rest:
-            lead.why.append(f"with {len(rest)} more like it")
+            lead.surprise = strongest
+            lead.why.append(
+                f"{sum(s.count for s in rest):,} more like it in {len(rest)} other pattern{'s' * (len(rest) > 1)}"
+            )
             lead.picks = lead.picks or [Pick(lead.position, "hit", 1.0)]
-            lead.picks += [Pick((s.picks or [s])[0].position, "hit", 0.7, False) for s in rest[:3]]
+            lead.picks += [
+                Pick((s.picks or [s])[0].position, "context", 0.66, False) for s in rest[:2]
+            ]
         merged.append(lead)
     return merged
 
 
 def _own_score(suspect: Suspect) -> float:
-    score = weights.STRENGTH * min(suspect.surprise / weights.CERTAIN, 1) ** 0.5
+    score = weights.STRENGTH * min(max(suspect.surprise, 0) / weights.CERTAIN, 1) ** 0.5
+    score += weights.NO_CHANCE * (suspect.surprise >= weights.SIGNIFICANT)
     return (
         score
         + weights.SYMPTOM[suspect.kind]
-        + weights.CRASH * suspect.crash
+        + max(weights.CRASH * suspect.crash, weights.ROOT * suspect.root)
         + weights.ECHO * suspect.echo
     )
 
@@ -136,6 +158,7 @@ def _judge(timeline: Timeline, suspects: list[Suspect]) -> Chain:
                 suspect.triggers[0].claim / (2 * weights.TRIGGER_NEEDS), 1
             )
     chain = Chain(timeline, suspects)
+    chain.judge_coincidence()
     chain.judge_order()
     chain.judge_quotes()
     return chain
@@ -197,5 +220,7 @@ def _pick_lines(suspects: list[Suspect]) -> None:
                 if suspect.axis == Clock.NONE
                 else seconds_in_words(lead)
             )
-            suspect.why.append(f"{gap} after a change")
+            suspect.why.append(
+                f"{gap} after {'a change' if fresh[0].worded else 'an unusual line'}"
+            )
         suspect.picks += [Pick(t.position, "change", 0.97 - 0.12 * i) for i, t in enumerate(fresh)]

@@ -11,6 +11,7 @@ from logscout.rank.suspect import Suspect, Trigger
 from logscout.rank.weights import EDGE, TRIGGER_NEEDS, TRIGGER_WORDS
 
 MAX_TRIGGERS = 3
+CLOSE_RUNNER_UP = 2.7
 _UNSEEN = 0.3  # How often a line never seen before is reckoned to have occurred.
 
 
@@ -21,6 +22,7 @@ class TriggerFinder:
         self._timeline = timeline
         variants = timeline.summary.variants
         self._change, lifecycle = (variants[word].to_numpy() for word in ("change", "lifecycle"))
+        lifecycle = lifecycle & ~variants["routine"].to_numpy()
         self._words = np.select(
             [self._change, lifecycle],
             [TRIGGER_WORDS["change"], TRIGGER_WORDS["lifecycle"]],
@@ -64,16 +66,23 @@ class TriggerFinder:
                 alike & (earlier == 0) & (lead > elapsed / 10) & ~start_up & (lead < elapsed * 0.7)
             )
             claims[alike] -= np.log1p(rivals) * (0.3 if words > 0 else 1)
-        claims[start_up] = 0
+        claims[start_up | ((self._words[variants] < 0) & (earlier > 0))] = 0
         triggers: dict[int, Trigger] = {}
-        best = np.flatnonzero(claims >= TRIGGER_NEEDS)
+        best = np.flatnonzero(claims >= max(TRIGGER_NEEDS, claims.max(initial=0) - CLOSE_RUNNER_UP))
         for at in best[np.lexsort((cells["first_at"][rows][best], -claims[best]))].tolist():
             variant = int(variants[at])
             service, position = timeline.facts["service"][variant], int(cells["first_at"][rows[at]])
             if position != suspect.position and len(triggers) < MAX_TRIGGERS:
                 triggers.setdefault(
                     kinds[at],
-                    Trigger(position, int(times[at]), service, variant, float(claims[at])),
+                    Trigger(
+                        position,
+                        int(times[at]),
+                        service,
+                        variant,
+                        float(claims[at]),
+                        self._words[variant] > 0,
+                    ),
                 )
         return list(triggers.values())
 

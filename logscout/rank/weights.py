@@ -11,7 +11,7 @@ SURGE_RATIO = 4.0
 SLOWDOWN_RATIO = 3.0
 SLOWDOWN_MS = 20.0
 SILENCE_RATIO = 4.0  # Against the longest other pause.
-USUAL_SUCCESSOR = 0.95  # The share of a step's occurrences that its successor must follow.
+USUAL_SUCCESSOR = 0.97  # The share of a step's occurrences that its successor must follow.
 
 # The ends of a log, as shares of its span, in which errors may be start-up or shutdown.
 EDGE = 0.04
@@ -24,11 +24,13 @@ TRIGGER_WORDS = {"change": 2.0, "lifecycle": 1.0, "other": -0.5}
 
 # What each signal adds to a suspect's score, at most.
 STRENGTH = 3.0
-SYMPTOM = {"error": 1.0, "silent": 1.0, "skipped": 0.6, "slow": 0.0, "warning": 0.0}
+NO_CHANCE = 1.5
+SYMPTOM = {"error": 1.0, "silent": 1.0, "skipped": 1.0, "slow": 0.0, "warning": 0.3}
 CRASH = 0.8
+ROOT = 0.5
 ECHO = -1.2  # A status code only repeats that something behind it failed.
 FIRST = 2.5
-QUOTED = 0.8
+QUOTED = 0.5
 TRIGGER = 1.0
 QUESTION = 5.0
 

@@ -25,6 +25,7 @@ def digest_text(digest: Digest) -> str:
     if digest.findings or digest.background:
         lines += _file_list(digest, root)
     lines += [f"note: {notice}" for notice in digest.notices]
+    only_file = digest.logs[0].name if len(digest.logs) == 1 else None
     numbers = {finding.id: number for number, finding in enumerate(digest.findings, start=1)}
     if digest.findings:
         lines += [
@@ -34,7 +35,7 @@ def digest_text(digest: Digest) -> str:
     for finding in digest.findings:
         lines.append(_heading(finding, numbers, digest))
         lines += [f"  values: {'; '.join(finding.values)}"] * bool(finding.values)
-        lines += excerpt_lines(finding.excerpts, root)
+        lines += excerpt_lines(finding.excerpts, root, only_file)
     if digest.timeline:
         lines += ["", "TIMELINE"]
     for moment in digest.timeline:
@@ -89,8 +90,8 @@ def shared_root(digest: Digest) -> str:
     return root if len(root) >= MIN_ROOT_CHARS else ""
 
 
-def excerpt_lines(excerpts: Iterable[Excerpt], root: str) -> Iterator[str]:
-    file = None
+def excerpt_lines(excerpts: Iterable[Excerpt], root: str, file: str | None = None) -> Iterator[str]:
+    """Each file is named where it changes, but for `file`, which the reader knows already."""
     for excerpt in excerpts:
         if excerpt.file != file:
             file = excerpt.file
@@ -117,7 +118,7 @@ def omitted_lines(omitted: Omitted) -> list[str]:
 def _file_list(digest: Digest, root: str) -> list[str]:
     names = [log.name.removeprefix(root) for log in digest.logs if not log.baseline]
     if len(names) == 1:
-        return [f"in {root}"] * bool(root)
+        return [f"file: {root}{names[0]}"]
     listed = []
     while names and len(", ".join([*listed, names[0]])) <= FILE_LIST_CHARS:
         listed.append(names.pop(0))

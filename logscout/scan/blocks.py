@@ -42,8 +42,15 @@ def find_events(shapes: Shapes, readings: Readings, files: Ints, book: Book) -> 
 
 
 def writers_of(shapes: Shapes, readings: Readings, files: Ints) -> Keys:
-    streams = read_ids(shapes, readings, Column.STREAM)
-    return streams + (readings[Column.WRITER] + files).view(np.uint64)
+    """A line without an envelope was written by whoever wrote the line above, as in syslog."""
+    named = readings[Column.WRITER]
+    writers = read_ids(shapes, readings, Column.STREAM) + (named + files).view(np.uint64)
+    if named.any() and not named.all():
+        own = (
+            (named != 0) | (readings[Column.PART] == Part.HEAD) | (np.diff(files, prepend=-1) != 0)
+        )
+        return writers[np.maximum.accumulate(np.arange(len(own)) * own)]
+    return writers
 
 
 def _block_starts(

@@ -17,7 +17,17 @@ from logscout.scan.period import Period
 from logscout.scan.sweep import Extent, Progress, Sweep, period_of, sweep
 from logscout.scan.tally import MAX_VARIANTS
 
-_MEANINGS = ("crash", "strain", "change", "lifecycle", "farewell", "shutdown", "noise")
+_MEANINGS = (
+    "crash",
+    "strain",
+    "change",
+    "lifecycle",
+    "farewell",
+    "shutdown",
+    "routine",
+    "root",
+    "noise",
+)
 
 
 @dataclass(frozen=True)
