@@ -1,0 +1,79 @@
+"""The working state that an investigation leaves behind. Its JSON twin has these very fields.
+
+Handoffs outlive releases: a field may be added, with a default, but never renamed or removed.
+"""
+
+from __future__ import annotations
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from logscout.investigate.usage import Usage
+from logscout.model import LogFile, Moment
+
+FORMAT = 1
+TITLE = "# logscout handoff"
+# The endings of its companions: the JSON twin, and what the model was sent.
+TWIN, SENT = ".json", ".sent.json"
+# The options of a scan that say how its logs are read, and so must hold when they are read again.
+SETTINGS = ("baseline", "since", "until", "tz", "encoding", "date_order")
+
+
+@dataclass(frozen=True)
+class Fact:
+    file: str
+    line: int
+    quote: str
+    shows: str
+    verified: bool
+    text: str = ""  # The line as it was shown, if the citation holds.
+
+
+@dataclass(frozen=True)
+class Command:
+    command: str
+    purpose: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handoff:
+    format: int
+    written: str
+    directory: str  # Where relative paths and commands start from.
+    question: str
+    verdict: str
+    scope: str
+    model: str | None
+    failure: str
+    cause: str
+    confidence: str
+    chain: tuple[str, ...]
+    evidence: tuple[Fact, ...]
+    guesses: tuple[str, ...]
+    timeline: tuple[Moment, ...]
+    ruled_out: tuple[str, ...]
+    checks: tuple[str, ...]
+    open_questions: tuple[str, ...]
+    notices: tuple[str, ...]
+    commands: tuple[Command, ...]  # logscout's own.
+    suggested_commands: tuple[str, ...]  # A model's. Nothing has run or vetted them.
+    source_files: tuple[str, ...]
+    logs: tuple[LogFile, ...]
+    paths: tuple[str, ...]
+    settings: dict[str, Any]
+    usage: Usage
+    continues: str | None
+    earlier_cause: str | None
+    notes: tuple[str, ...]
+    # A mark for each line of the Markdown as written. A line without one is a person's note.
+    line_marks: str = ""
+
+
+def line_mark(line: str) -> str:
+    return f"{zlib.crc32(line.strip().encode(errors='replace')):08x}"
+
+
+def beside(handoff: Path, ending: str) -> Path:
+    return handoff.with_name(handoff.name.removesuffix(".md") + ending)

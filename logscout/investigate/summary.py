@@ -1,0 +1,85 @@
+"""The few lines that whoever asked gets back, and the same as data for the views."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from logscout.evidence.clip import clip
+from logscout.evidence.redact import one_line
+from logscout.investigate.handoff import Fact, Handoff
+from logscout.model import Citation, Conclusion
+
+MAX_CHARS = 1200
+MAX_FACTS = 4
+WIDTHS = (150, 120, 90, 60, 40)
+COMMAND_CHARS = 300
+NO_MODEL = "no model was used"
+
+
+def headline(state: Handoff) -> str:
+    if not state.model:
+        lead = {"clean": "No failure found", "steady": "No onset found, but a leading suspect"}
+        return f"{lead.get(state.verdict, 'Leading suspect')} ({NO_MODEL})"
+    model = clip(state.model, 60, 0)
+    if state.confidence == "insufficient":
+        return f"Not enough evidence ({model})"
+    facts = state.evidence
+    unverified = not all(f.verified for f in facts) if facts else state.verdict != "clean"
+    return f"Cause ({state.confidence} confidence{', unverified' * unverified}; {model})"
+
+
+def summary_text(state: Handoff, conclusion: Conclusion) -> str:
+    for width in WIDTHS:
+        if len(text := "\n".join(_lines(state, width))) <= MAX_CHARS:
+            break
+    return f"{text}\nHandoff: {conclusion.handoff}\n{conclusion.usage}"
+
+
+def conclusion_of(state: Handoff, path: Path) -> Conclusion:
+    inside = path.is_relative_to(state.directory)
+    collect = state.open_questions if state.confidence == "insufficient" else ()
+    return Conclusion(
+        state.cause,
+        state.confidence,
+        state.model or f"{NO_MODEL}: this is the leading suspect, by ranking alone",
+        (*state.chain, *(f"Guess: {guess}" for guess in state.guesses)),
+        tuple(Citation(f.file, f.line, f.quote, f.shows, f.verified) for f in state.evidence),
+        state.ruled_out,
+        (
+            *collect,
+            *(f"Suggested, not run: {command}" for command in state.suggested_commands),
+            *(command.command for command in state.commands),
+        ),
+        one_line(str(path.relative_to(state.directory) if inside else path)),
+        state.usage.line(),
+    )
+
+
+def _lines(state: Handoff, width: int) -> list[str]:
+    rest = []
+    if state.chain:
+        rest.append(f"Effects: {_joined(state.chain, width * 3 // 2)}")
+    if state.open_questions and (state.confidence == "insufficient" or not state.chain):
+        rest.append(f"Open: {_joined(state.open_questions, width * 3 // 2)}")
+    elif state.guesses:
+        rest.append(f"Guess: {_joined(state.guesses, width)}")
+    commands = [f"Next (suggested, not run): {command}" for command in state.suggested_commands]
+    commands += [f"Next: {command.command}" for command in state.commands]
+    rest += [line for line in commands if len(line) <= COMMAND_CHARS][:1]
+    root = os.path.commonprefix([log.name for log in state.logs if not log.baseline])
+    root = root[: root.rfind(os.sep) + 1]
+    facts = [_fact(fact, root, width, not state.model) for fact in state.evidence[:MAX_FACTS]]
+    return [f"{headline(state)}: {clip(state.cause, width * 3, 0)}", *facts, *rest]
+
+
+def _fact(fact: Fact, root: str, width: int, labelled: bool) -> str:
+    label = "unverified " if not fact.verified else f"{fact.shows}: " * labelled
+    place = clip(f"{fact.file.removeprefix(root)}:{fact.line}", width, 0)
+    return f"  {label}{place}| {clip(fact.quote, width)}"
+
+
+def _joined(items: tuple[str, ...], limit: int) -> str:
+    count = max(n for n in range(1, len(items) + 1) if n == 1 or len("; ".join(items[:n])) <= limit)
+    left = len(items) - count
+    return clip("; ".join(items[:count]), limit, 0) + f"; and {left} more" * bool(left)
