@@ -2,17 +2,34 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+import os
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from logscout.model import ScanOptions
+from logscout.model import LogscoutError, ScanOptions
+
+
+def _page_path(name: str | None) -> str | None:
+    # In `--html *.log` the first log becomes the page's name, and is then not among the logs.
+    if name and not name.lower().endswith((".html", ".htm")) and os.path.isfile(name):
+        raise LogscoutError(f"--html would replace {name}: give a name that ends in .html")
+    return name
+
 
 Paths = Annotated[
     list[str], Argument(metavar="PATH...", help="Files, directories, globs, or - for stdin.")
 ]
 Budget = Annotated[int, Option(metavar="TOKENS", help="Print at most this many tokens of text.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Format = Annotated[
+    Literal["text", "markdown"],
+    Option("--format", metavar="text|markdown", help="Markdown suits a pull request or a ticket."),
+]
+Html = Annotated[
+    str | None,
+    Option("--html", metavar="FILE", callback=_page_path, help="Also write a report as one page."),
+]
 Since = Annotated[
     str | None,
     Option(metavar="TIME", help="From 2025-03-11T09:30, 09:30, or 15m before the logs end."),
@@ -46,3 +63,11 @@ def scan_options(arguments: dict[str, Any]) -> ScanOptions:
     }
     given["baseline"] = tuple(given.get("baseline", ()))
     return ScanOptions(**given, redact=not arguments.get("no_redact"))
+
+
+def check_outputs(as_json: bool, form: str, html: str | None, no_redact: bool = False) -> None:
+    """Refuse outputs that cannot go together, before any work is done."""
+    if as_json and form != "text":
+        raise LogscoutError(f"--json and --format {form} both choose the output: give one")
+    if no_redact and (html or form != "text"):
+        raise LogscoutError("a report is for sharing, so it is always redacted: drop --no-redact")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -15,15 +17,18 @@ from logscout.cli.options import (
     Context,
     DateOrder,
     Encoding,
+    Format,
+    Html,
     NoRedact,
     Paths,
     Question,
     Since,
     Until,
     Zone,
+    check_outputs,
     scan_options,
 )
-from logscout.cli.output import emit, notify
+from logscout.cli.output import emit, notify, present, progress, write_html
 from logscout.model import DEFAULT_BUDGET, Answer, LogscoutError
 
 if TYPE_CHECKING:
@@ -36,6 +41,8 @@ def scan(
     paths: Paths,
     budget: Budget = DEFAULT_BUDGET,
     as_json: AsJson = False,
+    form: Format = "text",
+    html: Html = None,
     question: Question = "",
     baseline: Baseline = None,
     context: Context = None,
@@ -50,12 +57,25 @@ def scan(
     no_redact: NoRedact = False,
     cluster: Cluster = None,
 ) -> None:
-    """Print the digest: the likeliest cause first, with its evidence. Uses no model."""
-    digest = _open(paths, locals()).digest()
+    """Print the likeliest cause and its evidence. Uses no model."""
+    check_outputs(as_json, form, html, no_redact)
+    with _opened(paths, locals(), "Scanning") as logs:
+        page = logs.output_path(html) if html else None
+        digest = logs.digest()
     from logscout.render.data import digest_json
+    from logscout.render.markdown import report
     from logscout.render.text import digest_text
 
-    emit(digest_json(digest) if as_json else digest_text(digest))
+    if page:
+        write_html(page, digest)
+    if as_json:
+        emit(digest_json(digest))
+    elif form == "markdown":
+        emit(report(digest))
+    else:
+        present(digest_text(digest), lambda terminal: terminal.digest(digest))
+    if page:
+        notify(f"wrote {page}")
     if fail_on_incident and digest.verdict == "incident":
         raise typer.Exit(INCIDENT)
 
@@ -88,7 +108,9 @@ def show(
     if place and not paths:
         paths = [place[0]]
         target = target.replace("-", "stdin", 1) if place[0] == "-" else target
-    _answer(_open(paths or [], arguments).show(target), as_json)
+    with _opened(paths or [], arguments, "Reading") as logs:
+        answer = logs.show(target)
+    _answer(answer, as_json)
 
 
 def search(
@@ -105,7 +127,9 @@ def search(
     cluster: Cluster = None,
 ) -> None:
     """Find lines of any level, grouped by pattern and counted."""
-    _answer(_open(paths, locals()).search(regex), as_json)
+    with _opened(paths, locals(), "Searching") as logs:
+        answer = logs.search(regex)
+    _answer(answer, as_json)
 
 
 def trace(
@@ -122,7 +146,9 @@ def trace(
     cluster: Cluster = None,
 ) -> None:
     """Follow one request across all files, in time order."""
-    _answer(_open(paths, locals()).trace(request_id), as_json)
+    with _opened(paths, locals(), "Tracing") as logs:
+        answer = logs.trace(request_id)
+    _answer(answer, as_json)
 
 
 def patterns(
@@ -139,18 +165,22 @@ def patterns(
     date_order: DateOrder = None,
     cluster: Cluster = None,
 ) -> None:
-    """List every pattern with its count, level and first and last time."""
-    logs = _open(paths, locals())
+    """List every pattern with its count, level and time span."""
+    with _opened(paths, locals(), "Scanning") as logs:
+        found = logs.patterns()
     from logscout.evidence.fit import fit
     from logscout.render.data import patterns_json
     from logscout.render.text import patterns_text
 
-    found = logs.patterns()
     count = len(found)
     if budget:
         count = fit(count, int, lambda kept: patterns_text(found[:kept], len(found) - kept), budget)
     _notices(logs)
-    emit((patterns_json if as_json else patterns_text)(found[:count], len(found) - count))
+    shown, left = found[:count], len(found) - count
+    if as_json:
+        emit(patterns_json(shown, left))
+    else:
+        present(patterns_text(shown, left), lambda terminal: terminal.patterns(shown, left))
 
 
 def export(
@@ -170,22 +200,27 @@ def export(
     cluster: Cluster = None,
 ) -> None:
     """Write one JSON line for each event, or a Parquet file."""
-    logs = _open(paths, locals())
-    from logscout.render.events import json_lines, write_events
+    with _opened(paths, locals(), "Exporting") as logs:
+        from logscout.render.events import json_lines, write_events
 
-    _notices(logs)
-    if output:
-        write_events(logs.export(), logs.output_path(output))
-    else:
-        for frame in logs.export():
-            emit(json_lines(frame), end="")
+        _notices(logs)
+        if output:
+            write_events(logs.export(), logs.output_path(output))
+            return
+    for frame in logs.export():
+        emit(json_lines(frame), end="")
 
 
-def _open(paths: list[str], arguments: dict[str, Any]) -> Logs:
+@contextlib.contextmanager
+def _opened(paths: list[str], arguments: dict[str, Any], work: str) -> Iterator[Logs]:
+    """The logs, with progress shown until the block ends."""
     options = scan_options(arguments)
     from logscout.api import Logs
 
-    return Logs(paths, options)
+    with progress() as status:
+        logs = Logs(paths, options, status.read)
+        status.step(work)
+        yield logs
 
 
 def _notices(logs: Logs) -> None:
@@ -197,7 +232,10 @@ def _answer(answer: Answer, as_json: bool) -> None:
     from logscout.render.data import answer_json
     from logscout.render.text import answer_text
 
-    emit(answer_json(answer) if as_json else answer_text(answer))
+    if as_json:
+        emit(answer_json(answer))
+    else:
+        present(answer_text(answer), lambda terminal: terminal.answer(answer))
 
 
 COMMANDS = (scan, show, search, trace, patterns, export)

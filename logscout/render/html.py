@@ -1,0 +1,124 @@
+"""One self-contained page, to attach to a ticket.
+
+Jinja escapes every value. The page's policy is a second wall: it allows the one style sheet and
+the one script by their hashes, and no request of any kind.
+"""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from logscout.evidence.clip import clip
+from logscout.model import Conclusion, Digest, Excerpt
+from logscout.render import story
+from logscout.render.text import VERDICTS, overview, shared_root
+
+# These bound the page's size, whatever the size of the logs.
+MAX_FILES = 100
+TEMPLATE_CHARS = 300
+NAME_CHARS = 80
+AXIS_LABELS = 5
+_PLACE = re.compile(r"([\w./~+-]+:\d+)")
+
+
+class Bar(NamedTuple):
+    """In percent of its chart, so that charts stretch with the page and their text does not."""
+
+    x: float
+    width: float
+    height: float
+    slice: int
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """The ids of the lines that the page shows."""
+
+    first_shown: dict[tuple[str, int], tuple[str, Excerpt]]
+
+    @classmethod
+    def of(cls, digest: Digest) -> Anchors:
+        found: dict[tuple[str, int], tuple[str, Excerpt]] = {}
+        for finding in digest.findings:
+            for excerpt in finding.excerpts:
+                found.setdefault((excerpt.file, excerpt.line), (f"line-{len(found) + 1}", excerpt))
+        return cls(found)
+
+    def at(self, file: str, line: int) -> str | None:
+        found = self.first_shown.get((file, line))
+        return found[0] if found else None
+
+    def held_by(self, excerpt: Excerpt) -> str | None:
+        """One line can give several excerpts, and only the first has its id."""
+        anchor, first = self.first_shown[excerpt.file, excerpt.line]
+        return anchor if first is excerpt else None
+
+    def within(self, text: str) -> Iterator[tuple[str, str | None]]:
+        """The text in pieces, each with the id of the line that it names, if it names just one."""
+        for piece in _PLACE.split(text):
+            named = [
+                anchor
+                for (file, line), (anchor, _) in self.first_shown.items()
+                if f"/{file}:{line}".endswith(f"/{piece}")
+            ]
+            yield piece, named[0] if len(named) == 1 else None
+
+
+def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
+    story.require_redacted(digest)
+    loader = PackageLoader("logscout.render")
+    jinja = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    root, labels = shared_root(digest), digest.slice_labels
+    jinja.filters.update(
+        number="{:,}".format,
+        short=lambda name: clip(name.removeprefix(root), NAME_CHARS, 0),
+        template=lambda template: clip(story.plain(template), TEMPLATE_CHARS),
+        windows=story.windows,
+        bars=_bars,
+    )
+    style, script = (loader.get_source(jinja, name)[0] for name in ("page.css", "page.js"))
+    ticks = sorted({(len(labels) - 1) * i // (AXIS_LABELS - 1) for i in range(AXIS_LABELS)})
+    return jinja.get_template("page.html").render(
+        digest=digest,
+        conclusion=story.cleaned(conclusion) if conclusion else None,
+        story=story.tell(digest),
+        meaning=VERDICTS[digest.verdict],
+        overview=overview(digest),
+        left_out=story.left_out(digest.omitted),
+        anchors=Anchors.of(digest),
+        marks=story.MARKS,
+        root=root,
+        logs=digest.logs[:MAX_FILES],
+        ticks=ticks,
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)};"
+        " img-src data:; base-uri 'none'; form-action 'none'",
+    )
+
+
+def _bars(counts: Sequence[int]) -> list[Bar]:
+    """A single event keeps a height that can be seen beside a million."""
+    width, peak = 100 / len(counts), max(counts)
+    return [
+        Bar(round(at * width, 2), round(width * 0.86, 2), round(max(count / peak * 100, 7)), at)
+        for at, count in enumerate(counts)
+        if count
+    ]
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

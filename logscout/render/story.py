@@ -1,0 +1,133 @@
+"""What the views for people have in common: how a digest is worded and grouped for reading."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from logscout.evidence.clip import clip
+from logscout.evidence.redact import one_line, printable
+from logscout.model import Conclusion, Digest, Excerpt, Finding, LogscoutError, Moment, Omitted
+from logscout.render.text import omitted_lines
+
+HEADLINE_CHARS = 240
+MARKS = {"hit": ">", "change": "*"}
+
+
+@dataclass(frozen=True)
+class Window:
+    """The excerpts of one file. None stands for lines that were skipped."""
+
+    file: str
+    lines: tuple[Excerpt | None, ...]
+
+    @property
+    def digits(self) -> int:
+        return max(len(str(excerpt.line)) for excerpt in self.lines if excerpt)
+
+
+@dataclass(frozen=True)
+class Told:
+    """A finding in words."""
+
+    number: int
+    finding: Finding
+    service: str  # Empty where the logs have only one.
+    headline: str
+    facts: str
+    why: str
+    hit: Excerpt
+    effect_of: int | None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A moment of the chain, with the number of the finding that it belongs to."""
+
+    moment: Moment
+    number: int
+    service: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Story:
+    lead: str  # What to call the first finding.
+    findings: tuple[Told, ...]
+    chain: tuple[Step, ...]
+    changes: tuple[Excerpt, ...]  # What came just before the first finding, if no chain says so.
+
+
+def tell(digest: Digest) -> Story:
+    numbers = {finding.id: number for number, finding in enumerate(digest.findings, start=1)}
+    several = len(digest.activity) > 1
+    findings = tuple(_told(finding, digest, numbers, several) for finding in digest.findings)
+    chain = tuple(
+        Step(moment, numbers[moment.finding], (moment.service or "") * several, plain(moment.text))
+        for moment in digest.timeline
+    )
+    changes = [e for first in digest.findings[:1] for e in first.excerpts if e.role == "change"]
+    lead = "Likeliest cause" if digest.verdict == "incident" else "Top finding"
+    return Story(lead, findings, chain, () if chain else tuple(changes[-2:]))
+
+
+def plain(template: str) -> str:
+    """A template with its blanks as the wildcard that everyone knows."""
+    return template.replace("<*>", "*")
+
+
+def windows(excerpts: Iterable[Excerpt], gaps: bool = True) -> Iterator[Window]:
+    for file, group in itertools.groupby(excerpts, lambda excerpt: excerpt.file):
+        lines: list[Excerpt | None] = []
+        for excerpt in group:
+            # A line or two dropped as blank or boilerplate shows in the numbers, and needs no row.
+            if gaps and lines and lines[-1] and abs(excerpt.line - lines[-1].line) > 3:
+                lines.append(None)
+            lines.append(excerpt)
+        yield Window(file, tuple(lines))
+
+
+def left_out(omitted: Omitted) -> str:
+    return "".join(omitted_lines(replace(omitted, commands=())))
+
+
+def require_redacted(digest: Digest) -> None:
+    if not digest.redacted:
+        raise LogscoutError("a report is for sharing, so it is always redacted: drop --no-redact")
+
+
+def cleaned(conclusion: Conclusion) -> Conclusion:
+    """A model's words may repeat a log's, so they too lose their control codes."""
+    return replace(
+        conclusion,
+        cause=printable(conclusion.cause),
+        chain=tuple(map(one_line, conclusion.chain)),
+        citations=tuple(
+            replace(c, file=one_line(c.file), quote=printable(c.quote), shows=one_line(c.shows))
+            for c in conclusion.citations
+        ),
+        ruled_out=tuple(map(one_line, conclusion.ruled_out)),
+        next_checks=tuple(map(one_line, conclusion.next_checks)),
+        handoff=one_line(conclusion.handoff),
+    )
+
+
+def _told(finding: Finding, digest: Digest, numbers: dict[str, int], several: bool) -> Told:
+    hit = next((e for e in finding.excerpts if e.role == "hit"), finding.excerpts[0])
+    headline, why, when = plain(finding.template), finding.why, finding.when
+    if digest.kind == "build":  # Its lines have no headers to take off, and rarely repeat.
+        headline, when = one_line(hit.text).strip(), ""
+    elif finding.kind not in ("error", "warning") and why:  # The line alone looks harmless.
+        headline, why = f"{why[0]}: {headline}", why[1:]
+    repeats = f"{finding.count:,} times" if finding.count > 1 else ""
+    return Told(
+        numbers[finding.id],
+        finding,
+        (finding.service or "") * several,
+        clip(" ".join(headline.split()), HEADLINE_CHARS),
+        ", ".join(filter(None, (repeats, when))),
+        "; ".join(why),
+        hit,
+        numbers.get(finding.follows or ""),
+    )

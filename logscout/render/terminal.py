@@ -1,0 +1,237 @@
+"""Styled lines for a terminal.
+
+Text is only ever put in Text objects, so Rich never reads it as markup. The styles use the
+terminal's own red, green and magenta, which every theme keeps legible; yellow and blue fade on one
+background or the other. Whatever a colour says, a mark or a word says too.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from logscout.model import Answer, Conclusion, Digest, Excerpt, Finding, Omitted, Pattern
+from logscout.render.story import MARKS, Step, Story, Told, cleaned, left_out, plain, tell, windows
+from logscout.render.text import VERDICTS, overview, plural, shared_root
+
+Lines = Iterator[Text]
+
+BADGES = {"incident": "red", "steady": "magenta", "clean": "green"}
+ROLES = {"hit": ("bold red", "bold"), "change": ("bold magenta", "magenta")}  # Gutter, text.
+LEVELS = {"fatal": "bold red", "error": "red", "warn": "magenta", "debug": "dim"}
+BARS = "·▁▂▃▄▅▆▇█"
+SERVICE_CELLS = 20
+MIN_TEXT_CELLS = 20
+INDENT = "   "
+
+
+class Terminal:
+    """Each view yields lines that fit the console, except commands, which must paste whole."""
+
+    def __init__(self, console: Console) -> None:
+        self._console = console
+
+    def digest(self, digest: Digest) -> Lines:
+        story, root = tell(digest), shared_root(digest)
+        lines = [*self._summary(digest, story), *self._detail(digest, story, root)]
+        yield from lines
+        # Once the top has scrolled away, the last lines are the ones in view.
+        if story.findings and len(lines) >= self._console.height:
+            yield Text()
+            first = story.findings[0]
+            yield from self._hang(
+                _badge(digest), Text.assemble(f"{story.lead}: ", _headline(first))
+            )
+
+    def answer(self, answer: Answer) -> Lines:
+        yield from self._hang("", Text(answer.title, "bold"))
+        yield from self._notices(answer.notices)
+        for group in answer.groups:
+            if group.count:
+                yield Text()
+                yield from self._hang(
+                    "", Text.assemble((f"{group.count:,}× ", "bold"), group.title)
+                )
+            yield from self._excerpts(group.excerpts, "", gaps=False)
+        yield from self._omitted(answer.omitted)
+
+    def patterns(self, patterns: Sequence[Pattern], omitted: int = 0) -> Lines:
+        digits = max((len(f"{pattern.count:,}") for pattern in patterns), default=0)
+        for pattern in patterns:
+            lead = Text.assemble(
+                (f"{pattern.count:>{digits},}× ", "bold"),
+                (f"{pattern.level:6}", LEVELS.get(pattern.level, "")),
+            )
+            yield from self._hang(lead, Text(plain(pattern.template)))
+            facts = "  ".join(filter(None, (pattern.id, pattern.service, pattern.when)))
+            yield from self._hang(" " * lead.cell_len, Text(facts, "dim"))
+        if omitted:
+            yield Text(f"Left out: {plural(omitted, 'pattern')}; raise --budget or drop it.")
+
+    def conclusion(self, conclusion: Conclusion) -> Lines:
+        conclusion = cleaned(conclusion)
+        yield from self._hang(
+            Text.assemble((" CAUSE ", "bold reverse"), " "),
+            Text.assemble(
+                f"confidence: {conclusion.confidence}", (f"; {conclusion.source}", "dim")
+            ),
+        )
+        yield from self._hang(INDENT, Text(conclusion.cause, "bold"))
+        yield from self._list("Chain", conclusion.chain, numbered=True)
+        yield from self._heading("Evidence") if conclusion.citations else ()
+        for citation in conclusion.citations:
+            doubt = "" if citation.verified else "  NOT VERIFIED"
+            place = (f"{citation.file}:{citation.line}", "underline")
+            yield from self._hang(
+                INDENT, Text.assemble(place, (doubt, "bold red"), "  ", citation.shows)
+            )
+            for line in self._wrap(Text(citation.quote), len(INDENT) + 2):
+                yield Text.assemble((f"{INDENT}│ ", "dim"), line)
+        yield from self._list("Ruled out", conclusion.ruled_out, style="dim")
+        yield from self._list("Check next", conclusion.next_checks, numbered=True)
+        yield Text()
+        if conclusion.handoff:
+            yield Text.assemble(("Handoff: ", "bold"), conclusion.handoff)
+        if conclusion.usage:
+            yield from self._hang("", Text(conclusion.usage, "dim"))
+
+    def _summary(self, digest: Digest, story: Story) -> Lines:
+        yield from self._hang(_badge(digest), Text(VERDICTS[digest.verdict]))
+        yield from self._hang("", Text(overview(digest), "dim"))
+        yield from self._notices(digest.notices)
+        for first in story.findings[:1]:
+            yield from self._heading(story.lead)
+            yield from self._hang(INDENT, _headline(first))
+            for fact in filter(None, (first.why, first.facts)):
+                yield from self._hang(INDENT, Text(fact))
+            for change in story.changes:
+                yield from self._hang(f"{INDENT}after ", Text(change.text, "magenta"))
+            yield Text.assemble(INDENT, (f"{first.hit.file}:{first.hit.line}", "underline"))
+        if story.chain:
+            yield from self._heading("Chain", "in time order")
+            yield from self._chain(story.chain)
+
+    def _chain(self, chain: Sequence[Step]) -> Lines:
+        cells = min(max(cell_len(step.service) for step in chain), SERVICE_CELLS)
+        times = max(len(step.moment.when) for step in chain)
+        for step in chain:
+            change, first = step.moment.kind == "change", step.number == 1
+            style = "magenta" if change else "bold" if first else ""
+            service = Text(step.service)
+            service.truncate(cells, overflow="ellipsis", pad=True)
+            lead = Text.assemble(
+                f"{INDENT}{step.moment.when:{times}} ",
+                ("change ", style) if change else (f"#{step.number:<6}", f"{style} red"),
+                service,
+                "  " * bool(cells),
+            )
+            yield from self._hang(lead, Text(step.text, style))
+
+    def _detail(self, digest: Digest, story: Story, root: str) -> Lines:
+        if story.findings:
+            onsets = any(finding.onset is not None for finding in digest.findings)
+            notes = ["| marks the onset"] * onsets + [f"files are in {root}"] * bool(root)
+            yield from self._heading("Findings", "; ".join(notes))
+        for told in story.findings:
+            yield from [Text()] * (told.number > 1)
+            yield from self._hang(Text(f"{f'#{told.number}':2} ", "bold red"), _headline(told))
+            effect = f"effect of #{told.effect_of}" if told.effect_of else ""
+            facts = Text("; ".join(filter(None, (effect, told.why, told.facts))))
+            facts.append(f"  id {told.finding.id}" * (digest.kind == "system"), "dim")
+            yield from self._hang(INDENT, facts)
+            for values in told.finding.values:
+                yield from self._hang(f"{INDENT}values: ", Text(values))
+            yield from self._trend(told.finding, digest.slice_labels)
+            yield from self._excerpts(told.finding.excerpts, root)
+        yield from self._heading("Background", "not the cause") if digest.background else ()
+        digits = max((len(f"{noise.count:,}") for noise in digest.background), default=0)
+        for noise in digest.background:
+            text = f"{noise.service or noise.level}: {plain(noise.template)} ({noise.note})"
+            lead = Text(f"{INDENT}{noise.count:>{digits},}× ", "dim")
+            yield from self._hang(lead, Text(text, "dim"))
+        yield from self._omitted(digest.omitted)
+
+    def _heading(self, title: str, note: str = "") -> Lines:
+        yield Text()
+        yield from self._hang(Text(f"{title.upper()}  ", "bold"), Text(note, "dim"))
+
+    def _trend(self, finding: Finding, labels: Sequence[str]) -> Lines:
+        if len(finding.trend) < 2 or not any(finding.trend):
+            return
+        room = self._console.width - len(INDENT) - 1
+        ends = (f"{labels[0]} ", f" {labels[-1]}")
+        if len(finding.trend) + len("".join(ends)) > room:
+            ends = ("", "")
+        bars = sparkline(finding.trend, finding.onset, room)
+        yield Text.assemble(INDENT, (ends[0], "dim"), bars, (ends[1], "dim"))
+
+    def _excerpts(self, excerpts: Iterable[Excerpt], root: str, gaps: bool = True) -> Lines:
+        found = list(windows(excerpts, gaps))
+        digits = max((window.digits for window in found), default=0)
+        for window in found:
+            yield Text.assemble(INDENT, (window.file.removeprefix(root), "underline"))
+            for excerpt in window.lines:
+                if excerpt is None:
+                    yield Text(f"{INDENT}{'⋮':>{digits}}", "dim")
+                    continue
+                gutter, style = ROLES.get(excerpt.role, ("dim", ""))
+                lead = Text(f" {MARKS.get(excerpt.role, ' ')} {excerpt.line:>{digits}}", gutter)
+                for row, line in enumerate(self._wrap(Text(excerpt.text, style), digits + 6)):
+                    yield Text.assemble(" " * len(lead) if row else lead, (" │ ", "dim"), line)
+
+    def _list(
+        self, title: str, items: Sequence[str], numbered: bool = False, style: str = ""
+    ) -> Lines:
+        yield from self._heading(title) if items else ()
+        for number, item in enumerate(items, start=1):
+            lead = f"{INDENT}{number}. " if numbered else f"{INDENT}- "
+            yield from self._hang(Text(lead, style), Text(item, style))
+
+    def _notices(self, notices: Iterable[str]) -> Lines:
+        for notice in notices:
+            yield from self._hang("note: ", Text(notice))
+
+    def _omitted(self, omitted: Omitted) -> Lines:
+        if summary := left_out(omitted):
+            yield from (Text(), *self._hang("", Text(summary + " See:" * bool(omitted.commands))))
+            yield from (Text(INDENT + command) for command in omitted.commands)
+
+    def _hang(self, lead: Text | str, text: Text) -> Lines:
+        """The text wrapped beside its lead, or under it where that leaves too little room."""
+        indent = cell_len(str(lead))
+        if self._console.width - indent < MIN_TEXT_CELLS:
+            yield Text.assemble(lead)
+            lead, indent = INDENT * 2, len(INDENT) * 2
+        for row, line in enumerate(self._wrap(text, indent)):
+            yield Text.assemble(" " * indent if row else lead, line)
+
+    def _wrap(self, text: Text, indent: int) -> Iterable[Text]:
+        width = max(self._console.width - indent, 2)
+        return text.wrap(self._console, width, overflow="fold", tab_size=4)
+
+
+def sparkline(trend: Sequence[int], onset: int | None, room: int) -> Text:
+    """The mark stands between the bars, so it holds where a font draws them two cells wide."""
+    step = math.ceil(len(trend) / max(room, 1))
+    peaks = [max(trend[at : at + step]) for at in range(0, len(trend), step)]
+    top, line = max(*peaks, 1), Text()
+    for at, count in enumerate(peaks):
+        if onset is not None and at == onset // step:
+            line.append("|", "bold")
+        after = onset is not None and at >= onset // step
+        style = "dim" if not count else "red" if after else ""
+        line.append(BARS[math.ceil(count / top * (len(BARS) - 1))], style)
+    return line
+
+
+def _badge(digest: Digest) -> Text:
+    style = f"bold reverse {BADGES[digest.verdict]}"
+    return Text.assemble((f" {digest.verdict.upper()} ", style), " ")
+
+
+def _headline(told: Told) -> Text:
+    return Text.assemble(f"{told.service}: " * bool(told.service), (told.headline, "bold"))
