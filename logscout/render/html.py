@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,9 +17,9 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from logscout.evidence.clip import clip
-from logscout.model import Conclusion, Digest, Excerpt
+from logscout.model import Activity, Conclusion, Digest, Excerpt
 from logscout.render import story
-from logscout.render.text import VERDICTS, overview, shared_root
+from logscout.render.text import VERDICTS, overview, plural, shared_root
 
 # These bound the page's size, whatever the size of the logs.
 MAX_FILES = 100
@@ -35,6 +36,14 @@ class Bar(NamedTuple):
     width: float
     height: float
     slice: int
+
+
+class Lane(NamedTuple):
+    """One service in the chart."""
+
+    row: Activity
+    found: Sequence[int]  # Those of its errors that belong to findings.
+    findings: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -86,6 +95,7 @@ def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
         number="{:,}".format,
         short=lambda name: clip(name.removeprefix(root), NAME_CHARS, 0),
         template=lambda template: clip(story.plain(template), TEMPLATE_CHARS),
+        plural=plural,
         windows=story.windows,
         bars=_bars,
     )
@@ -102,6 +112,7 @@ def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
         marks=story.MARKS,
         root=root,
         logs=digest.logs[:MAX_FILES],
+        lanes=_lanes(digest),
         ticks=ticks,
         style=style,
         script=script,
@@ -110,9 +121,24 @@ def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
     )
 
 
-def _bars(counts: Sequence[int]) -> list[Bar]:
+def _lanes(digest: Digest) -> list[Lane]:
+    """Services in the order of their findings, and the rest by their errors."""
+    lanes = []
+    for row in digest.activity:
+        own = {
+            number: finding
+            for number, finding in enumerate(digest.findings, start=1)
+            if (finding.service or "log") == row.service
+        }
+        trends = [f.trend for f in own.values() if f.trend and f.kind == "error"]
+        found = [min(errors, sum(t[at] for t in trends)) for at, errors in enumerate(row.errors)]
+        lanes.append(Lane(row, found, tuple(own)))
+    return sorted(lanes, key=lambda lane: (lane.findings or (math.inf,), -sum(lane.row.errors)))
+
+
+def _bars(counts: Sequence[int], peak: int) -> list[Bar]:
     """A single event keeps a height that can be seen beside a million."""
-    width, peak = 100 / len(counts), max(counts)
+    width = 100 / len(counts)
     return [
         Bar(round(at * width, 2), round(width * 0.86, 2), round(max(count / peak * 100, 7)), at)
         for at, count in enumerate(counts)

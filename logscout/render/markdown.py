@@ -16,7 +16,7 @@ from logscout.render.text import VERDICTS, excerpt_lines, overview, shared_root
 
 # Code that a model marked itself, and words that GitHub would turn into links or mentions.
 _VERBATIM = re.compile(r"(?i)((?:`[^`]+`|[^\s`]*(?:@|#\d|gh-\d|://|www\.)[^\s`]*)+)")
-_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]|(?<=\d)[.)](?= |$)|:(?=\w+:)")
+_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]|(?<=\d)[.)](?= |$)|:(?=[a-z]\w*:)")
 
 
 def report(digest: Digest, conclusion: Conclusion | None = None) -> str:
@@ -73,7 +73,7 @@ def _steps(story: Story) -> Iterator[str]:
 
 def _finding(told: Told, root: str) -> str:
     effect = f"effect of finding {told.effect_of}" if told.effect_of else ""
-    facts = "; ".join(filter(None, (effect, told.why, told.facts)))
+    facts = "; ".join(filter(None, (effect, told.reasons)))
     title = html.escape(f"{told.service}: " * bool(told.service) + told.headline)
     body = [
         _prose(facts),

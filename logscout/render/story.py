@@ -35,8 +35,7 @@ class Told:
     finding: Finding
     service: str  # Empty where the logs have only one.
     headline: str
-    facts: str
-    why: str
+    reasons: str  # Why it ranks where it does, how often it happened, and when.
     hit: Excerpt
     effect_of: int | None
 
@@ -61,12 +60,9 @@ class Story:
 
 def tell(digest: Digest) -> Story:
     numbers = {finding.id: number for number, finding in enumerate(digest.findings, start=1)}
-    several = len(digest.activity) > 1
+    several = len({row.service for row in (*digest.activity, *digest.findings)} - {None}) > 1
     findings = tuple(_told(finding, digest, numbers, several) for finding in digest.findings)
-    chain = tuple(
-        Step(moment, numbers[moment.finding], (moment.service or "") * several, plain(moment.text))
-        for moment in digest.timeline
-    )
+    chain = tuple(_step(m, findings[numbers[m.finding] - 1], several) for m in digest.timeline)
     changes = [e for first in digest.findings[:1] for e in first.excerpts if e.role == "change"]
     lead = "Likeliest cause" if digest.verdict == "incident" else "Top finding"
     return Story(lead, findings, chain, () if chain else tuple(changes[-2:]))
@@ -113,6 +109,11 @@ def cleaned(conclusion: Conclusion) -> Conclusion:
     )
 
 
+def _step(moment: Moment, told: Told, several: bool) -> Step:
+    text = plain(moment.text) if moment.kind == "change" else told.headline
+    return Step(moment, told.number, (moment.service or "") * several, text)
+
+
 def _told(finding: Finding, digest: Digest, numbers: dict[str, int], several: bool) -> Told:
     hit = next((e for e in finding.excerpts if e.role == "hit"), finding.excerpts[0])
     headline, why, when = plain(finding.template), finding.why, finding.when
@@ -126,8 +127,7 @@ def _told(finding: Finding, digest: Digest, numbers: dict[str, int], several: bo
         finding,
         (finding.service or "") * several,
         clip(" ".join(headline.split()), HEADLINE_CHARS),
-        ", ".join(filter(None, (repeats, when))),
-        "; ".join(why),
+        "; ".join(filter(None, (*why, ", ".join(filter(None, (repeats, when)))))),
         hit,
         numbers.get(finding.follows or ""),
     )

@@ -1,8 +1,8 @@
 """Styled lines for a terminal.
 
-Text is only ever put in Text objects, so Rich never reads it as markup. The styles use the
-terminal's own red, green and magenta, which every theme keeps legible; yellow and blue fade on one
-background or the other. Whatever a colour says, a mark or a word says too.
+Text is only ever put in Text objects, so Rich never reads it as markup. Log text keeps the
+terminal's own foreground, which is legible in every theme, and only marks have colour. Whatever a
+colour says, a mark or a word says too.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from logscout.evidence.clip import clip
 from logscout.model import Answer, Conclusion, Digest, Excerpt, Finding, Omitted, Pattern
 from logscout.render.story import MARKS, Step, Story, Told, cleaned, left_out, plain, tell, windows
 from logscout.render.text import VERDICTS, overview, plural, shared_root
@@ -21,10 +22,11 @@ from logscout.render.text import VERDICTS, overview, plural, shared_root
 Lines = Iterator[Text]
 
 BADGES = {"incident": "red", "steady": "magenta", "clean": "green"}
-ROLES = {"hit": ("bold red", "bold"), "change": ("bold magenta", "magenta")}  # Gutter, text.
-LEVELS = {"fatal": "bold red", "error": "red", "warn": "magenta", "debug": "dim"}
+FAILURE, CHANGE = "bold red", "bold cyan"
+ROLES = {"hit": (FAILURE, "bold"), "change": (CHANGE, "italic")}  # Gutter, text.
+LEVELS = {"fatal": FAILURE, "error": "red", "warn": "magenta", "debug": "dim"}
 BARS = "·▁▂▃▄▅▆▇█"
-SERVICE_CELLS = 20
+STEP_CHARS = 100
 MIN_TEXT_CELLS = 20
 INDENT = "   "
 
@@ -85,12 +87,10 @@ class Terminal:
         yield from self._heading("Evidence") if conclusion.citations else ()
         for citation in conclusion.citations:
             doubt = "" if citation.verified else "  NOT VERIFIED"
-            place = (f"{citation.file}:{citation.line}", "underline")
-            yield from self._hang(
-                INDENT, Text.assemble(place, (doubt, "bold red"), "  ", citation.shows)
-            )
-            for line in self._wrap(Text(citation.quote), len(INDENT) + 2):
-                yield Text.assemble((f"{INDENT}│ ", "dim"), line)
+            yield from self._hang(f"{INDENT}- ", Text.assemble(citation.shows, (doubt, FAILURE)))
+            yield Text.assemble(f"{INDENT}  ", (f"{citation.file}:{citation.line}", "underline"))
+            for line in self._wrap(Text(citation.quote), len(INDENT) + 4):
+                yield Text.assemble((f"{INDENT}  │ ", "dim"), line)
         yield from self._list("Ruled out", conclusion.ruled_out, style="dim")
         yield from self._list("Check next", conclusion.next_checks, numbered=True)
         yield Text()
@@ -101,52 +101,50 @@ class Terminal:
 
     def _summary(self, digest: Digest, story: Story) -> Lines:
         yield from self._hang(_badge(digest), Text(VERDICTS[digest.verdict]))
-        yield from self._hang("", Text(overview(digest), "dim"))
+        totals = overview(digest)
+        if len(totals) > self._console.width:
+            totals = totals.replace("; ", "\n")
+        yield from self._hang("", Text(totals, "dim"))
         yield from self._notices(digest.notices)
         for first in story.findings[:1]:
             yield from self._heading(story.lead)
             yield from self._hang(INDENT, _headline(first))
-            for fact in filter(None, (first.why, first.facts)):
-                yield from self._hang(INDENT, Text(fact))
+            yield from self._hang(INDENT, Text(first.reasons))
             for change in story.changes:
-                yield from self._hang(f"{INDENT}after ", Text(change.text, "magenta"))
+                yield from self._hang(Text(f"{INDENT}after ", CHANGE), Text(change.text))
             yield Text.assemble(INDENT, (f"{first.hit.file}:{first.hit.line}", "underline"))
         if story.chain:
             yield from self._heading("Chain", "in time order")
             yield from self._chain(story.chain)
 
     def _chain(self, chain: Sequence[Step]) -> Lines:
-        cells = min(max(cell_len(step.service) for step in chain), SERVICE_CELLS)
         times = max(len(step.moment.when) for step in chain)
         for step in chain:
-            change, first = step.moment.kind == "change", step.number == 1
-            style = "magenta" if change else "bold" if first else ""
-            service = Text(step.service)
-            service.truncate(cells, overflow="ellipsis", pad=True)
-            lead = Text.assemble(
-                f"{INDENT}{step.moment.when:{times}} ",
-                ("change ", style) if change else (f"#{step.number:<6}", f"{style} red"),
-                service,
-                "  " * bool(cells),
+            change = step.moment.kind == "change"
+            tag = ("change ", CHANGE) if change else (f"#{step.number:<6}", FAILURE)
+            text = (clip(step.text, STEP_CHARS), "bold" if step.number == 1 and not change else "")
+            yield from self._hang(
+                Text.assemble(f"{INDENT}{step.moment.when:{times}} ", tag),
+                Text.assemble(f"{step.service}: " * bool(step.service), text),
             )
-            yield from self._hang(lead, Text(step.text, style))
 
     def _detail(self, digest: Digest, story: Story, root: str) -> Lines:
+        named = len(digest.logs) > 1
         if story.findings:
             onsets = any(finding.onset is not None for finding in digest.findings)
-            notes = ["| marks the onset"] * onsets + [f"files are in {root}"] * bool(root)
+            notes = ["| marks the onset"] * onsets + [f"files are in {root}"] * bool(root and named)
             yield from self._heading("Findings", "; ".join(notes))
         for told in story.findings:
             yield from [Text()] * (told.number > 1)
-            yield from self._hang(Text(f"{f'#{told.number}':2} ", "bold red"), _headline(told))
+            yield from self._hang(Text(f"{f'#{told.number}':2} ", FAILURE), _headline(told))
             effect = f"effect of #{told.effect_of}" if told.effect_of else ""
-            facts = Text("; ".join(filter(None, (effect, told.why, told.facts))))
-            facts.append(f"  id {told.finding.id}" * (digest.kind == "system"), "dim")
+            facts = Text("; ".join(filter(None, (effect, told.reasons))))
+            facts.append(f" [{told.finding.id}]" * (digest.kind == "system"), "dim")
             yield from self._hang(INDENT, facts)
             for values in told.finding.values:
                 yield from self._hang(f"{INDENT}values: ", Text(values))
             yield from self._trend(told.finding, digest.slice_labels)
-            yield from self._excerpts(told.finding.excerpts, root)
+            yield from self._excerpts(told.finding.excerpts, root, named)
         yield from self._heading("Background", "not the cause") if digest.background else ()
         digits = max((len(f"{noise.count:,}") for noise in digest.background), default=0)
         for noise in digest.background:
@@ -169,11 +167,14 @@ class Terminal:
         bars = sparkline(finding.trend, finding.onset, room)
         yield Text.assemble(INDENT, (ends[0], "dim"), bars, (ends[1], "dim"))
 
-    def _excerpts(self, excerpts: Iterable[Excerpt], root: str, gaps: bool = True) -> Lines:
+    def _excerpts(
+        self, excerpts: Iterable[Excerpt], root: str, named: bool = True, gaps: bool = True
+    ) -> Lines:
         found = list(windows(excerpts, gaps))
         digits = max((window.digits for window in found), default=0)
         for window in found:
-            yield Text.assemble(INDENT, (window.file.removeprefix(root), "underline"))
+            if named:
+                yield Text.assemble(INDENT, (window.file.removeprefix(root), "underline"))
             for excerpt in window.lines:
                 if excerpt is None:
                     yield Text(f"{INDENT}{'⋮':>{digits}}", "dim")
