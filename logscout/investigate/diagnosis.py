@@ -35,8 +35,8 @@ class Diagnosis(_Terse):
     cause: str = Field(description="One sentence")
     confidence: Annotated[Confidence, BeforeValidator(_lower)]
     evidence: tuple[Evidence, ...]
-    chain: tuple[str, ...] = Field((), description="Effects, in order")
-    guesses: tuple[str, ...] = Field((), description="Inferred, not shown")
-    ruled_out: tuple[str, ...] = Field((), description="What, and why")
-    open_questions: tuple[str, ...] = Field((), description="And what to collect")
-    next_checks: tuple[str, ...] = Field((), description="Read-only shell commands")
+    chain: tuple[str, ...] = Field(default=(), description="Effects, in order")
+    guesses: tuple[str, ...] = Field(default=(), description="Inferred, not shown")
+    ruled_out: tuple[str, ...] = Field(default=(), description="What, and why")
+    open_questions: tuple[str, ...] = Field(default=(), description="And what to collect")
+    next_checks: tuple[str, ...] = Field(default=(), description="Read-only shell commands")

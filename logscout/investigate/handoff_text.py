@@ -14,6 +14,7 @@ from logscout.evidence.clip import clip
 from logscout.evidence.redact import one_line
 from logscout.investigate.handoff import TITLE, Fact, Handoff
 from logscout.investigate.summary import headline
+from logscout.investigate.usage import about
 from logscout.model import LogFile, Moment
 
 Item = TypeVar("Item")
@@ -52,7 +53,7 @@ class _Page:
             "Next actions": self._actions(),
             "Source files that the traces point to": self._list(state.source_files, self._quoted),
             "Do not load": [
-                f"The logs whole (about {state.usage.raw_tokens:,} tokens), or the JSON beside"
+                f"The logs whole ({about(state.usage.raw_tokens)} tokens), or the JSON beside"
                 " this file. Ask with `logscout show`, `search` or `trace`."
             ],
             "Logs": self._list(state.logs, self._log),

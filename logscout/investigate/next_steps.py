@@ -33,7 +33,11 @@ def next_commands(logs: Logs, digest: Digest, facts: Sequence[Fact]) -> tuple[Co
     found = [_window(logs, digest, fact) for fact in windows[:MAX_WINDOWS]]
     for fact in cited:
         request = read_shown(logs, fact.file, fact.text).trace
-        if len(request) >= MIN_ID_CHARS and request[0].isalnum() and not PLACEHOLDER.search(request):
+        if (
+            len(request) >= MIN_ID_CHARS
+            and request[0].isalnum()
+            and not PLACEHOLDER.search(request)
+        ):
             found.append(over_logs("Follow the cited request", "trace", request))
             break
     if first and digest.kind == "system" and first.count > 1:

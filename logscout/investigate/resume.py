@@ -17,6 +17,7 @@ from logscout.investigate.prompt import redact_words, scrub
 from logscout.investigate.store import newest
 from logscout.model import LogFile, LogscoutError, ScanOptions
 from logscout.read.source import fingerprint
+from logscout.render.text import plural
 
 MAX_BYTES = 1 << 20
 NAMES_CHARS = 140
@@ -73,7 +74,9 @@ def load(file: str | os.PathLike[str]) -> Earlier:
 def resume_text(file: str | os.PathLike[str] | None = None) -> str:
     """The handoff as it stands, under a report on its logs."""
     if not (file := file or newest()):
-        raise LogscoutError("no handoff was written from this folder: run logscout investigate PATH")
+        raise LogscoutError(
+            "no handoff was written from this folder: run logscout investigate PATH"
+        )
     path = _markdown_of(file)
     text = printable(_read(path))
     try:
@@ -117,7 +120,8 @@ def _report(state: Handoff) -> list[str]:
     for log in state.logs:
         changed[_fate(log)].append(log.name)
     lines = [
-        f"{len(names):,} of {len(state.logs):,} logs {fate}: {clip(', '.join(names), NAMES_CHARS, 0)}"
+        f"{len(names):,} of {plural(len(state.logs), 'log')} {fate}: "
+        + clip(", ".join(names), NAMES_CHARS, 0)
         for fate, names in changed.items()
     ]
     if state.directory != os.getcwd():

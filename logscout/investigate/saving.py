@@ -26,7 +26,9 @@ def check_target(target: str | os.PathLike[str]) -> Path:
         raise LogscoutError(f"{target} is a folder: give --handoff the name of a new file")
     for file in (path, beside(path, TWIN), beside(path, SENT)):
         if os.path.lexists(file):
-            raise LogscoutError(f"{file} exists and is never overwritten: give --handoff a new name")
+            raise LogscoutError(
+                f"{file} exists and is never overwritten: give --handoff a new name"
+            )
     folder = next(parent for parent in path.parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
         raise LogscoutError(f"cannot write in {folder}: give --handoff another place")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,7 +19,7 @@ from logscout.investigate.resume import Earlier
 from logscout.investigate.saving import save
 from logscout.investigate.summary import conclusion_of, summary_text
 from logscout.investigate.usage import Usage
-from logscout.model import Conclusion, Digest, LogscoutError
+from logscout.model import Conclusion, Digest, LogscoutError, ScanOptions
 from logscout.render.text import answer_text, digest_text, overview
 from logscout.tokens import CHARS_PER_TOKEN, estimate_tokens
 from logscout.tools import find_tool
@@ -37,18 +37,15 @@ class Investigation:
     digest: Digest
     usage: Usage
     conclusion: Conclusion
-    failure: str = ""  # Why the model gave no diagnosis, if the offline one stands in for it.
+    model: str | None  # None if the result is the offline one.
+    failure: str  # Why the model gave no diagnosis, if the offline one stands in for it.
 
 
 class Session:
     """Everything that a model learns of the logs passes through here, and is remembered."""
 
     def __init__(self, logs: Logs, question: str = "", earlier: Earlier | None = None) -> None:
-        if not logs.redact.enabled:
-            raise LogscoutError(
-                "--no-redact is refused here, since a handoff is written for a model to read:"
-                " use it with scan or show"
-            )
+        require_redaction(logs.catalog.options)
         if len(question) > MAX_QUESTION_CHARS:
             raise LogscoutError(
                 f"the question is over {MAX_QUESTION_CHARS:,} characters: give logs as a PATH"
@@ -97,7 +94,7 @@ class Session:
         failure: str = "",
     ) -> Investigation:
         """Write the handoff, marking what `check` objects to. `model` is None if none was used."""
-        sent = self.requests or (self._given if model else [])
+        sent: Sequence[object] = self.requests or (self._given if model else [])
         usage = self.usage
         if not usage.calls:
             usage = replace(usage, estimated_tokens=sum(estimate_tokens(str(s)) for s in sent))
@@ -105,7 +102,7 @@ class Session:
         path = save(state, sent, handoff)
         conclusion = conclusion_of(state, path)
         return Investigation(
-            summary_text(state, conclusion), path, self.digest, usage, conclusion, failure
+            summary_text(state, conclusion), path, self.digest, usage, conclusion, model, failure
         )
 
     def _give(self, text: str) -> str:
@@ -157,6 +154,14 @@ class Session:
             continues=str(self.earlier.path) if self.earlier else None,
             earlier_cause=before.cause if before else None,
             notes=self.earlier.notes if self.earlier else (),
+        )
+
+
+def require_redaction(options: ScanOptions) -> None:
+    if not options.redact:
+        raise LogscoutError(
+            "--no-redact is refused here, since a handoff is written for a model to read:"
+            " use it with scan or show"
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from pathlib import Path
 
@@ -59,16 +60,17 @@ def conclusion_of(state: Handoff, path: Path) -> Conclusion:
 def _lines(state: Handoff, width: int) -> list[str]:
     rest = []
     if state.chain:
-        rest.append(f"Effects: {_joined(state.chain, width * 3 // 2)}")
+        rest.append(f"Effects: {_joined(state.chain, width)}")
     if state.open_questions and (state.confidence == "insufficient" or not state.chain):
-        rest.append(f"Open: {_joined(state.open_questions, width * 3 // 2)}")
+        rest.append(f"Open: {_joined(state.open_questions, width)}")
     elif state.guesses:
         rest.append(f"Guess: {_joined(state.guesses, width)}")
     commands = [f"Next (suggested, not run): {command}" for command in state.suggested_commands]
     commands += [f"Next: {command.command}" for command in state.commands]
     rest += [line for line in commands if len(line) <= COMMAND_CHARS][:1]
-    root = os.path.commonprefix([log.name for log in state.logs if not log.baseline])
-    root = root[: root.rfind(os.sep) + 1]
+    folders = [log.name.split(os.sep)[:-1] for log in state.logs if not log.baseline]
+    shared = itertools.takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
+    root = "".join(names[0] + os.sep for names in shared)
     facts = [_fact(fact, root, width, not state.model) for fact in state.evidence[:MAX_FACTS]]
     return [f"{headline(state)}: {clip(state.cause, width * 3, 0)}", *facts, *rest]
 

@@ -50,9 +50,9 @@ class Usage:
         return sum(costs) if costs and len(costs) == len(self.calls) else None
 
     def line(self) -> str:
-        read = f"Tokens: about {self.raw_tokens:,} read"
+        read = f"Tokens: {about(self.raw_tokens)} read"
         if not self.calls:
-            sent = f"about {self.estimated_tokens:,}" if self.estimated_tokens else "none"
+            sent = about(self.estimated_tokens) if self.estimated_tokens else "none"
             return f"{read}, {sent} sent to a model"
         cached = sum(call.cache_read for call in self.calls)
         parts = [
@@ -62,6 +62,10 @@ class Usage:
             f"{self.output:,} written",
         ]
         return ", ".join(parts) + (f"; about ${self.cost:.4f}" if self.cost is not None else "")
+
+
+def about(estimate: int) -> str:
+    return f"about {round(estimate, 2 - len(str(estimate))):,}"
 
 
 def list_price(model: str, call: Call) -> float | None:
