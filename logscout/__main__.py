@@ -1,14 +1,26 @@
 """The `logscout` command."""
 
 import os
+import sys
 
 
 def main() -> None:
-    # numpy would start a thread for each core, for linear algebra that logscout never does.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from logscout.cli.app import run
+    # Claude Code runs these two all the time, so they start before the command line's imports.
+    match sys.argv[1:]:
+        case ["hook", *event]:
+            from logscout.claude_code.hooks import answer_hook
 
-    run()
+            answer_hook(" ".join(event))
+        case ["statusline"]:
+            from logscout.claude_code.status_line import print_status_line
+
+            print_status_line()
+        case _:
+            # numpy would start a thread for each core, for linear algebra that logscout never does.
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+            from logscout.cli.app import run
+
+            run()
 
 
 if __name__ == "__main__":

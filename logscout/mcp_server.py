@@ -1,0 +1,172 @@
+"""The investigation as MCP tools on stdio: scan, the follow-ups, and conclude."""
+
+from __future__ import annotations
+
+import asyncio
+import secrets
+import signal
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from logscout.api import Logs
+from logscout.claude_code.reach import Reach
+from logscout.investigate.diagnosis import Diagnosis
+from logscout.investigate.prompt import repair_request, scrub
+from logscout.investigate.session import Session
+from logscout.model import LogscoutError, ScanOptions
+from logscout.tools import TOOLS, find_tool
+
+SCAN_ID = "scan_id"
+# Each holds its summary in memory, so the one that has waited longest makes room.
+MAX_OPEN_SCANS = 8
+
+
+class ScanArguments(BaseModel):
+    """The options of a scan that a model may set. The budget and redaction are not among them."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    paths: list[str] = Field(description="Files, folders or globs")
+    question: str = ""
+    baseline: tuple[str, ...] = Field((), description="Logs of a good run")
+    since: str = Field("", description="ISO time, 09:30 or 15m")
+    until: str = ""
+    tz: str = ""
+    encoding: str = ""
+    date_order: str = Field("", description="dmy or mdy")
+
+
+@dataclass
+class _OpenScan:
+    session: Session
+    busy: asyncio.Lock = field(default_factory=asyncio.Lock)
+    asked_to_repair: bool = False
+
+    def conclude(self, arguments: dict[str, Any]) -> str:
+        diagnosis = Diagnosis.model_validate(arguments)
+        if (problems := self.session.check(diagnosis)) and not self.asked_to_repair:
+            self.asked_to_repair = True
+            raise _Repair(repair_request(problems))
+        return self.session.conclude(diagnosis).summary
+
+
+class _Repair(Exception):
+    """The citations that failed, which a model gets one chance to correct."""
+
+
+class Investigations:
+    """Every call after a scan names it, so that agents who share a server never mix."""
+
+    def __init__(self, reach: Reach) -> None:
+        self._reach = reach
+        self._scans: OrderedDict[str, _OpenScan] = OrderedDict()
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> str:
+        if name == "scan":
+            session = await asyncio.to_thread(self._scan, ScanArguments.model_validate(arguments))
+            scan_id = secrets.token_hex(4)
+            self._scans[scan_id] = _OpenScan(session)
+            if len(self._scans) > MAX_OPEN_SCANS:
+                self._scans.popitem(last=False)
+            return f"{SCAN_ID}: {scan_id}\n{session.digest_text()}"
+        tool = None if name == "conclude" else find_tool(name)
+        scan_id = str(arguments.pop(SCAN_ID, ""))
+        if not (scan := self._scans.get(scan_id)):
+            raise LogscoutError(f"no open scan has that {SCAN_ID}: call scan, and pass on its id")
+        self._scans.move_to_end(scan_id)
+        async with scan.busy:
+            if tool:
+                return await asyncio.to_thread(scan.session.follow_up, tool.name, arguments)
+            return await asyncio.to_thread(scan.conclude, arguments)
+
+    def _scan(self, arguments: ScanArguments) -> Session:
+        named = [*arguments.paths, *arguments.baseline]
+        for argument in named:
+            self._reach.check_argument(argument)
+        options = {key: value for key, value in arguments if value and key != "paths"}
+        logs = Logs(arguments.paths, ScanOptions(**options))
+
+        def check_links() -> None:
+            for entry in logs.catalog.entries:
+                self._reach.check_file(entry.source.path, " or ".join(named))
+
+        check_links()
+        session = Session(logs, arguments.question)
+        check_links()  # A rotation during the scan makes it look for the files again.
+        return session
+
+
+def tool_list() -> list[types.Tool]:
+    def tool(name: str, description: str, schema: dict[str, Any]) -> types.Tool:
+        if name != "scan":
+            schema["properties"] = {SCAN_ID: {"type": "string"}, **schema["properties"]}
+            schema["required"] = [SCAN_ID, *schema["required"]]
+        hints = types.ToolAnnotations(read_only_hint=True)
+        if name == "conclude":
+            hints = types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
+        return types.Tool(
+            name=name, description=description, input_schema=schema, annotations=hints
+        )
+
+    scan = ScanArguments.model_json_schema()
+    scan["properties"] = {
+        name: {key: value for key, value in about.items() if key not in ("title", "default")}
+        for name, about in scan["properties"].items()
+    }
+    return [
+        tool(
+            "scan",
+            "Reduce logs to ranked findings.",
+            {key: scan[key] for key in ("type", "properties", "required")},
+        ),
+        *(tool(each.name, each.description, each.schema) for each in TOOLS),
+        tool("conclude", "Check citations, write the handoff.", Diagnosis.model_json_schema()),
+    ]
+
+
+def make_server(reach: Reach) -> Server[Any]:
+    investigations = Investigations(reach)
+
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=tool_list())
+
+    async def call_tool(
+        _: ServerRequestContext[Any], request: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            return _result(await investigations.call(request.name, dict(request.arguments or {})))
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            return _result(scrub("; ".join(faults)), failed=True)
+        except (LogscoutError, OSError) as error:
+            return _result(scrub(str(error)), failed=True)
+        except _Repair as repair:
+            return _result(str(repair), failed=True)
+
+    return Server(
+        "logscout", version=version("logscout"), on_list_tools=list_tools, on_call_tool=call_tool
+    )
+
+
+def serve(reach: Reach) -> None:
+    async def run() -> None:
+        server = make_server(reach)
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    # Clients stop a server with SIGINT, and Python would wait for the thread that reads stdin.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    asyncio.run(run())
+
+
+def _result(text: str, failed: bool = False) -> types.CallToolResult:
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=text)], is_error=failed
+    )
