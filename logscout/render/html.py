@@ -25,7 +25,7 @@ from logscout.render.text import VERDICTS, overview, plural, shared_root
 MAX_FILES = 100
 TEMPLATE_CHARS = 300
 NAME_CHARS = 80
-AXIS_LABELS = 5
+SHORT_LABEL_CHARS = 10
 _PLACE = re.compile(r"([\w./~+-]+:\d+)")
 
 
@@ -90,7 +90,7 @@ def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    root, labels = shared_root(digest), digest.slice_labels
+    root = shared_root(digest)
     jinja.filters.update(
         number="{:,}".format,
         short=lambda name: clip(name.removeprefix(root), NAME_CHARS, 0),
@@ -100,7 +100,6 @@ def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
         bars=_bars,
     )
     style, script = (loader.get_source(jinja, name)[0] for name in ("page.css", "page.js"))
-    ticks = sorted({(len(labels) - 1) * i // (AXIS_LABELS - 1) for i in range(AXIS_LABELS)})
     return jinja.get_template("page.html").render(
         digest=digest,
         conclusion=story.cleaned(conclusion) if conclusion else None,
@@ -113,7 +112,7 @@ def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
         root=root,
         logs=digest.logs[:MAX_FILES],
         lanes=_lanes(digest),
-        ticks=ticks,
+        ticks=_ticks(digest.slice_labels),
         style=style,
         script=script,
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)};"
@@ -134,6 +133,12 @@ def _lanes(digest: Digest) -> list[Lane]:
         found = [min(errors, sum(t[at] for t in trends)) for at, errors in enumerate(row.errors)]
         lanes.append(Lane(row, found, tuple(own)))
     return sorted(lanes, key=lambda lane: (lane.findings or (math.inf,), -sum(lane.row.errors)))
+
+
+def _ticks(labels: Sequence[str]) -> list[int]:
+    """The slices that the axis names: fewer where each has a date."""
+    gaps = 2 if any(len(label) > SHORT_LABEL_CHARS for label in labels) else 4
+    return sorted({(len(labels) - 1) * tick // gaps for tick in range(gaps + 1)})
 
 
 def _bars(counts: Sequence[int], peak: int) -> list[Bar]:

@@ -50,7 +50,7 @@ def _lead(story: Story) -> Iterator[str]:
 
 
 def _diagnosis(conclusion: Conclusion) -> Iterator[str]:
-    yield f"**Cause:** {_prose(conclusion.cause)}"
+    yield f"**Diagnosis:** {_prose(conclusion.cause)}"
     yield _prose(f"Confidence: {conclusion.confidence}; {conclusion.source}")
     yield from _section("Chain", _bullets(map(_prose, conclusion.chain), "1."))
     evidence = (

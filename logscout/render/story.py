@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,8 @@ from logscout.model import Conclusion, Digest, Excerpt, Finding, LogscoutError, 
 from logscout.render.text import omitted_lines
 
 HEADLINE_CHARS = 240
+# The rules that test runners draw to fill a line.
+RULE = re.compile(r"([=_.─━])\1{7,}")
 MARKS = {"hit": ">", "change": "*"}
 
 
@@ -60,7 +63,8 @@ class Story:
 
 def tell(digest: Digest) -> Story:
     numbers = {finding.id: number for number, finding in enumerate(digest.findings, start=1)}
-    several = len({row.service for row in (*digest.activity, *digest.findings)} - {None}) > 1
+    services = {row.service for row in digest.activity}
+    several = len(services | {f.service for f in digest.findings if f.service}) > 1
     findings = tuple(_told(finding, digest, numbers, several) for finding in digest.findings)
     chain = tuple(_step(m, findings[numbers[m.finding] - 1], several) for m in digest.timeline)
     changes = [e for first in digest.findings[:1] for e in first.excerpts if e.role == "change"]
@@ -110,15 +114,26 @@ def cleaned(conclusion: Conclusion) -> Conclusion:
 
 
 def _step(moment: Moment, told: Told, several: bool) -> Step:
-    text = plain(moment.text) if moment.kind == "change" else told.headline
+    text = _with_values(moment, told.finding) if moment.kind == "change" else told.headline
     return Step(moment, told.number, (moment.service or "") * several, text)
 
 
+def _with_values(change: Moment, finding: Finding) -> str:
+    """Its own line from where its template starts: "from 200 to 2" says more than "from * to *"."""
+    opening = re.split("<| … ", change.text)[0].strip()
+    for excerpt in finding.excerpts:
+        at = excerpt.text.find(opening)
+        if opening and at >= 0 and (excerpt.file, excerpt.line) == (change.file, change.line):
+            return clip(one_line(excerpt.text[at:]), HEADLINE_CHARS, 0)
+    return plain(change.text)
+
+
 def _told(finding: Finding, digest: Digest, numbers: dict[str, int], several: bool) -> Told:
-    hit = next((e for e in finding.excerpts if e.role == "hit"), finding.excerpts[0])
+    hits = [e for e in finding.excerpts if e.role == "hit"] or finding.excerpts[:1]
     headline, why, when = plain(finding.template), finding.why, finding.when
     if digest.kind == "build":  # Its lines have no headers to take off, and rarely repeat.
-        headline, when = one_line(hit.text).strip(), ""
+        lines = dict.fromkeys(RULE.sub(" ", hit.text).strip() for hit in hits)
+        headline, when = " … ".join(list(filter(None, lines))[:2]), ""
     elif finding.kind not in ("error", "warning") and why:  # The line alone looks harmless.
         headline, why = f"{why[0]}: {headline}", why[1:]
     repeats = f"{finding.count:,} times" if finding.count > 1 else ""
@@ -128,6 +143,6 @@ def _told(finding: Finding, digest: Digest, numbers: dict[str, int], several: bo
         (finding.service or "") * several,
         clip(" ".join(headline.split()), HEADLINE_CHARS),
         "; ".join(filter(None, (*why, ", ".join(filter(None, (repeats, when)))))),
-        hit,
+        hits[0],
         numbers.get(finding.follows or ""),
     )

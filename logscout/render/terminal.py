@@ -16,7 +16,18 @@ from rich.text import Text
 
 from logscout.evidence.clip import clip
 from logscout.model import Answer, Conclusion, Digest, Excerpt, Finding, Omitted, Pattern
-from logscout.render.story import MARKS, Step, Story, Told, cleaned, left_out, plain, tell, windows
+from logscout.render.story import (
+    MARKS,
+    RULE,
+    Step,
+    Story,
+    Told,
+    cleaned,
+    left_out,
+    plain,
+    tell,
+    windows,
+)
 from logscout.render.text import VERDICTS, overview, plural, shared_root
 
 Lines = Iterator[Text]
@@ -41,13 +52,9 @@ class Terminal:
         story, root = tell(digest), shared_root(digest)
         lines = [*self._summary(digest, story), *self._detail(digest, story, root)]
         yield from lines
-        # Once the top has scrolled away, the last lines are the ones in view.
-        if story.findings and len(lines) >= self._console.height:
-            yield Text()
-            first = story.findings[0]
-            yield from self._hang(
-                _badge(digest), Text.assemble(f"{story.lead}: ", _headline(first))
-            )
+        for first in story.findings[:1]:
+            recap = Text.assemble(f"{story.lead}: ", _headline(first))
+            yield from self._recap(len(lines), _badge(digest), recap)
 
     def answer(self, answer: Answer) -> Lines:
         yield from self._hang("", Text(answer.title, "bold"))
@@ -75,14 +82,23 @@ class Terminal:
             yield Text(f"Left out: {plural(omitted, 'pattern')}; raise --budget or drop it.")
 
     def conclusion(self, conclusion: Conclusion) -> Lines:
+        badge = Text.assemble((" DIAGNOSIS ", "bold reverse"), " ")
         conclusion = cleaned(conclusion)
-        yield from self._hang(
-            Text.assemble((" CAUSE ", "bold reverse"), " "),
-            Text.assemble(
-                f"confidence: {conclusion.confidence}", (f"; {conclusion.source}", "dim")
-            ),
-        )
-        yield from self._hang(INDENT, Text(conclusion.cause, "bold"))
+        cause = Text(conclusion.cause, "bold")
+        lines = [
+            *self._hang(badge, Text(f"confidence: {conclusion.confidence}; {conclusion.source}")),
+            *self._hang(INDENT, cause),
+            *self._grounds(conclusion),
+        ]
+        yield from lines
+        yield from self._recap(len(lines), badge, cause)
+
+    def _recap(self, height: int, badge: Text, text: Text) -> Lines:
+        """Once the top has scrolled away, the last lines are the ones in view."""
+        if height >= self._console.height:
+            yield from (Text(), *self._hang(badge, text))
+
+    def _grounds(self, conclusion: Conclusion) -> Lines:
         yield from self._list("Chain", conclusion.chain, numbered=True)
         yield from self._heading("Evidence") if conclusion.citations else ()
         for citation in conclusion.citations:
@@ -92,7 +108,8 @@ class Terminal:
             for line in self._wrap(Text(citation.quote), len(INDENT) + 4):
                 yield Text.assemble((f"{INDENT}  │ ", "dim"), line)
         yield from self._list("Ruled out", conclusion.ruled_out, style="dim")
-        yield from self._list("Check next", conclusion.next_checks, numbered=True)
+        yield from self._heading("Check next") if conclusion.next_checks else ()
+        yield from (Text(f"{INDENT}- {check}") for check in conclusion.next_checks)
         yield Text()
         if conclusion.handoff:
             yield Text.assemble(("Handoff: ", "bold"), conclusion.handoff)
@@ -181,7 +198,10 @@ class Terminal:
                     continue
                 gutter, style = ROLES.get(excerpt.role, ("dim", ""))
                 lead = Text(f" {MARKS.get(excerpt.role, ' ')} {excerpt.line:>{digits}}", gutter)
-                for row, line in enumerate(self._wrap(Text(excerpt.text, style), digits + 6)):
+                text, indent = excerpt.text, len(lead) + 3
+                if len(text) + indent > self._console.width:
+                    text = RULE.sub(r"\1\1\1…", text)
+                for row, line in enumerate(self._wrap(Text(text, style), indent)):
                     yield Text.assemble(" " * len(lead) if row else lead, (" │ ", "dim"), line)
 
     def _list(
