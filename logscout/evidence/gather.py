@@ -21,6 +21,7 @@ LINES_ABOVE = 60
 LINES_BELOW = 100
 REPORT_LINES = 400
 RARE_COUNT = 3
+EVENTS_PER_RARITY = 1000  # In a short log, every line is rare.
 
 
 class Gatherer:
@@ -28,8 +29,9 @@ class Gatherer:
         self.passages = Passages(summary)
         self._summary, self._redact = summary, redact
         totals = summary.cells.group_by("variant").agg(pl.col("count").sum())
+        rare = min(1 + int(totals["count"].sum()) // EVENTS_PER_RARITY, RARE_COUNT)
         common = summary.variants.join(totals, "variant").filter(
-            pl.col("count").sum().over("pattern") > RARE_COUNT
+            pl.col("count").sum().over("pattern") > rare
         )
         self._common = set(common["template"].str.split(" ← ").list.first())
 

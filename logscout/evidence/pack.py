@@ -101,7 +101,7 @@ def pack(
             background=tuple(sections["background"]),
             notices=(
                 *sections["notices"],
-                *[f"{unsaid} more notices need a larger --budget"] * bool(unsaid),
+                *[f"{unsaid} left out; raise --budget"] * bool(unsaid),
             ),
             omitted=Omitted(
                 sum(log.lines for log in empty.logs) - len(lines),

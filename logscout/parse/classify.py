@@ -55,16 +55,15 @@ def classify(records: Sequence[Record], rules: Rules) -> list[Line]:
     pieces = [record.message.split("\n", MAX_INNER_LINES)[:MAX_INNER_LINES] for record in records]
     texts, protected = [], []
     for record, (first, *rest) in zip(records, pieces, strict=True):
-        first, rest = first[:READ_CHARS], [text[:READ_CHARS] for text in rest]
         texts += ["" if record.access else first, *rest]
-        protected.append(protect(record, first, rules))
-        protected += [protect(Record("", "", exact=record.exact), text, rules) for text in rest]
+        protected.append(protect(record, first[:READ_CHARS], rules))
+        inner = Record("", "", exact=record.exact)
+        protected += [protect(inner, text[:READ_CHARS], rules) for text in rest]
     rows = iter(_judge(texts, protected, rules))
     lines = []
     for record, (_, *rest) in zip(records, pieces, strict=True):
         row = next(rows)
-        inner = tuple(_line(_BARE, next(rows), ()) for _ in rest)
-        lines.append(_line(record, row, inner))
+        lines.append(_line(record, row, tuple(_line(_BARE, next(rows), ()) for _ in rest)))
     return lines
 
 

@@ -35,7 +35,7 @@ class Event:
         self.last = line
         self.failing |= line.level >= Level.WARN or line.part == Part.FRAME
         self.traced |= line.part in (Part.TRACEBACK, Part.EXCEPTION, Part.FRAME) or bool(line.inner)
-        if line.part == Part.TRACEBACK:
+        if line.part == Part.TRACEBACK and not line.inner:
             self.awaits_exception = True
         elif line.part not in _TRACE_PARTS or line.exception:
             self.awaits_exception = False
@@ -44,6 +44,8 @@ class Event:
         head, part = self.lines[0], line.part
         if part == Part.HEAD or len(self.lines) >= MAX_EVENT_LINES:
             return False
+        if part != Part.ATTACHED and (line.inner or (head.inner and line.timed)):
+            return False  # A record that holds its own trace is a whole event.
         if part in (Part.BLANK, Part.ATTACHED, Part.LINK, Part.FRAME):
             return True
         if self.last.announces and self.last is self.lines[-1]:

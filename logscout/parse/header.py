@@ -17,13 +17,14 @@ _TOKEN = re.compile(rf"[\s|]*({_GROUP}|\([^()]*\)|【[^】]*】|[^\s|]+)")
 _EPOCH_FIRST = re.compile(r"\[?(1[4-9]\d{8}(?:\.\d{1,9}|\d{3})?)\]?(?=[\s|])")
 _JOINED_LEVEL = re.compile(r"([A-Z]{4,8}):[\w.-]+:")  # Python's default: ERROR:root:message
 _AFTER_LEVEL = re.compile(
-    rf"""[\s:]*(?:
-        (?P<group>{_GROUP}|\([\w .:/-]{{1,60}}\))(?=[\s:]|$)
-      | (?:-{{1,3}}|\|)(?=\s)
+    rf"""[\s:|]*(?:
+        (?!\[(?:Errno|WinError)\ )(?P<group>{_GROUP}|\([\w .:/-]{{1,60}}\))(?=[\s:]|$)
+      | -{{1,3}}(?=\s)
+      | [\w/.-]+\.\w+:\d+(?=\t)
       | \w+(?:\.[\w\[]*)+\]?\#\d+(?=\ )
       | (?i:trace|span|request)_?(?i:id)[:=]\ ?[0-9a-f-]{{8,}}(?=\ )
       | \d+(?=\ (?:---|\[|\d+\ ))
-      | [\w$]+(?:(?:\.|::)[\w$<>]+)+(?:[:\#][\w<>]+)*(?<!Error)(?<!Exception)(?=\ *:\ |\ +-\ |\ *\|)
+      | [\w$]+(?:(?:\.|::)[\w$<>]+)+(?:[:\#][\w<>]+)*(?<!Error)(?<!Exception)(?=\ *:\ |\ +-\ |\ *\||\ \[[^\]]*\]\ )
     )""",
     re.VERBOSE,
 )
@@ -50,6 +51,8 @@ def read_header(text: str) -> Record:
     position = _read_stamp(record)
     if record.level is None:
         position = _read_level(record, position)
+    if record.level is not None and text[:position].count("[") > text[:position].count("]"):
+        position = text.find("]", position) + 1 or position  # The header is one bracket.
     if record.stamp or record.level is not None:
         record.headed = True
         while (match := _AFTER_LEVEL.match(text, position)) and text[match.end() :].strip():
@@ -75,7 +78,7 @@ def _read_stamp(record: Record) -> int:
         return 0
     level, words = None, 0
     for token in before:
-        if (stated := _level_of(token, stamped=True)) is not None:
+        if (stated := _level_of(token, set_apart=True)) is not None:
             level = stated
         elif token[-1] == ":" or (not dated and token[0] != "["):
             return 0
@@ -99,12 +102,19 @@ def _read_level(record: Record, start: int) -> int:
         if not (match := _TOKEN.match(text, position)):
             break
         token, position = match[1], match.end()
-        if (level := _level_of(token, bool(record.stamp))) is not None:
+        set_apart = token[-1] == ":" or text[position:].lstrip(" ")[:1] in ("\t", "|", "-")
+        if (
+            level := _level_of(token, bool(record.stamp) and set_apart and token.islower())
+        ) is not None:
             record.level = level
             return position
         if token[0] in "[(":
             record.thread = record.thread or token
-        elif not record.stamp or token[0] in "\"'{" or (token[-1] == ":" and "[" not in token):
+        elif (
+            not record.stamp
+            or token[0] in "\"'{"
+            or (token[-1] == ":" and token[0].isalpha() and "[" not in token)
+        ):
             break
         words += token.isalpha() and not token.isupper()
         if words > 1:
@@ -112,9 +122,11 @@ def _read_level(record: Record, start: int) -> int:
     return start
 
 
-def _level_of(token: str, stamped: bool) -> Level | None:
+def _level_of(token: str, set_apart: bool) -> Level | None:
     bracketed = token[0] in "[(<【"
     word = token.strip("[]()<>【】:, *")
+    if token[-1] == "]" and not bracketed:  # Celery's [TIME: ERROR/Worker-1]
+        word = word.partition("/")[0]
     if bracketed or word[-3:].isupper():  # Apache's [core:error], Monolog's app.ERROR
         word = word.rpartition(":" if bracketed else ".")[2]
     lowered = word.lower()
@@ -126,4 +138,4 @@ def _level_of(token: str, stamped: bool) -> Level | None:
     if bracketed or word.isupper() or not word.isascii() or lowered in _PLAIN_QUIET_LEVELS:
         return level
     # "Error" and "error:" may be the message's first word, which the failure words will judge.
-    return level if stamped and lowered in ("information", "warning") else None
+    return level if set_apart or word == "Information" else None

@@ -14,6 +14,11 @@ _POSTGRES_ROW = re.compile(
     r'\d{4}-\d\d-\d\d [\d:.]+ \S+,(?:"[^"]*")?,(?:"[^"]*")?,\d+,.*,[A-Z]{3,7}\d?,\w{5},'
 )
 _PRETTY_START = re.compile(r"\s*(?:\[\s*)?\{[ \t\r]*\n|\s*\[[ \t\r]*\n\s*\{")
+_CRI = re.compile(r"\d[Z\d] std(?:out|err) [FP] ")
+_BATCH = re.compile(
+    r'\s*(?:\[[\s\[]*\{\s*"|\{\s*"resourceLogs"'
+    r'|\{.{0,600}?"(?i:events|logEvents|records|entries|logs|results|hits)": ?\[[\s\[]*\{)'
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,9 @@ class Layout:
     columns: tuple[str, ...] = ()
     header_line: int = 0  # The title rows and the header end on this line.
     indent: str | None = None  # Of the braces around each record of a pretty-printed document.
+    brackets: str = "{}"  # Around each of those records.
+    batched: bool = False  # One line holds many records.
+    cri: bool = False  # A long line may come in pieces.
     day_first: bool | None = None
 
 
@@ -30,7 +38,10 @@ def sniff(sample: str, date_order: str | None) -> Layout:
         date_order == "dmy" if date_order else day_comes_first(sample[:4096] + sample[-1024:])
     )
     if _PRETTY_START.match(sample):
-        return Layout(indent=_record_indent(sample), day_first=day_first)
+        # CloudWatch Insights writes a record as a list of fields and values.
+        brackets = "[]" if '"field":' in sample[:600] else "{}"
+        indent = _record_indent(sample, brackets)
+        return Layout(indent=indent, brackets=brackets, batched=True, day_first=day_first)
     if _POSTGRES_ROW.match(sample):
         return Layout(",", tuple(names("postgres_csv")), 0, day_first=day_first)
     rows = sample[:4096].split("\n", HEADER_WITHIN_ROWS)[:HEADER_WITHIN_ROWS]
@@ -40,7 +51,8 @@ def sniff(sample: str, date_order: str | None) -> Layout:
         for delimiter in ",;\t|":
             if delimiter in row and row[0] != "{" and (columns := _header(row, delimiter)):
                 return Layout(delimiter, columns, number, day_first=day_first)
-    return Layout(day_first=day_first)
+    batched = any(map(_BATCH.match, sample.split("\n", 3)[:3]))
+    return Layout(batched=batched, cri=bool(_CRI.search(sample[:4096])), day_first=day_first)
 
 
 def split_row(row: str, delimiter: str) -> list[str]:
@@ -59,14 +71,14 @@ def _header(row: str, delimiter: str) -> tuple[str, ...]:
     return cells if len(roles) >= 2 else ()
 
 
-def _record_indent(sample: str) -> str | None:
+def _record_indent(sample: str, brackets: str) -> str | None:
     """The indent of the brace that opens the first object with a time or a message in it."""
-    wanted = {*names("time"), *names("message")}
+    wanted = {*names("time"), *names("message"), "field"}
     braces: list[str] = []
     for line in sample.split("\n"):
         text = line.strip()
         indent = line[: len(line) - len(line.lstrip())]
-        if text in ("{", "[{"):
+        if text in (brackets[0], "[{"):
             braces.append(indent)
         elif braces and plain_name(text.partition('":')[0]) in wanted:
             return next((brace for brace in reversed(braces) if len(brace) < len(indent)), None)

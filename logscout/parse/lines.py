@@ -12,6 +12,7 @@ from logscout.parse.names import service_of_pod
 from logscout.parse.record import UNIT_MS, Record
 from logscout.rules.loader import Rules
 from logscout.rules.rule import Rule, RuleSet
+from logscout.rules.secrets import replace_secrets
 
 CELL_NEWLINE = "\x1f"  # Stands for a newline inside a record, which must stay on one line.
 MAX_ENVELOPES = 5
@@ -37,10 +38,8 @@ class LineReader:
         record = self.read(line)
         message = record.message[:READ_CHARS]
         first = message.partition("\n")[0]
-        if not record.status and (found := self._rules["request"].first(first)):
-            groups = found[1].groupdict()
-            record.request = record.request or groups.get("request") or ""
-            record.status = groups["status"] or ""
+        for group, value in () if record.status else _values(self._rules["request"], first):
+            setattr(record, group, getattr(record, group) or value)
         if not record.duration:
             self._read_duration(record, f"{first} {record.fields[:READ_CHARS]}")
         for group, value in _values(self._rules["flow"], record.text[:READ_CHARS]):
@@ -83,7 +82,11 @@ class LineReader:
             rule, match = found
             # The rule saw only the start of the text, and a message that ran to its end goes on.
             rest = text[len(first) :]
-            return self._read_format(rule, match.groupdict(""), text, rest, depth)
+            groups = match.groupdict("")
+            if not rule.builtin:  # Its groups could part a secret from what marks it as one.
+                safe = rule.search(replace_secrets(first, self._rules, lambda *_: "[redacted]"))
+                groups = safe.groupdict("") if safe else {"message": first}
+            return self._read_format(rule, groups, text, rest, depth)
         record = read_header(first)
         record.text, record.message = text, record.message + text[len(first) :]
         return record
@@ -120,9 +123,9 @@ class LineReader:
 
 
 def _stated_level(rule: Rule, groups: dict[str, str], record: Record) -> Level | None:
-    if priority := groups.get("priority"):
+    if (priority := groups.get("priority", "")).isdecimal():
         record.exact.append(priority)
-        return syslog_level(int(priority))
+        return syslog_level(int(priority[:3]))
     word = groups.get("level", "")
     if word and (date := groups.get("time", "")[:4]) and record.text.startswith(word + date):
         record.exact.append(word + date)  # klog joins the two, so they vary as one word.

@@ -97,6 +97,12 @@ def read_stamp(text: str, day_first: bool = False, zone: tzinfo | None = None) -
         return None
 
 
+def is_stamp(text: str) -> bool:
+    """Whether the text is a stamp and nothing else."""
+    found = find_stamp(text, len(text))
+    return bool(_EPOCH.fullmatch(text) or (found and found[0] == text))
+
+
 def read_zone(name: str) -> tzinfo:
     named = builtin_rules().tables["zones"].get(name.upper())
     try:

@@ -18,7 +18,7 @@ _KEPT = "0123456789/"
 _HIDDEN = "".join(chr(0xE000 + index) for index in range(len(_KEPT)))
 _HIDE, _HIDE_SLASHES = str.maketrans(_KEPT, _HIDDEN), str.maketrans("/", _HIDDEN[-1])
 _WORD_WITH_DIGIT = r"[A-Za-z0-9]*[0-9][A-Za-z0-9]*"
-_RUN_OF_BLANKS = r"-?<\*>(?:(?:[-+.:,/_#]+|, )<\*>)*"
+_RUN_OF_BLANKS = r"-?<\*>(?:(?:[-+.:,/_#]+|, |[-_][a-z][-_])<\*>)*"
 _ROUTE_ID = re.compile(r"(?<=/)(?!v\d(?:/|$))[^/\d]*\d[^/]*")
 
 

@@ -19,7 +19,9 @@ BLOCK_LINES = 30
 TAIL_LINES = 30
 MAX_ANCHORS = 150
 NEAR_LINES = 100
+FEW = 4  # Of one family; later ones lose their worth quickly.
 CAUSES = ("test", "diagnostic")
+_BANNER = re.compile(r"=+ [A-Z]+ =+")
 _QUOTED = re.compile(
     r"""(["'`‘])[^"'`’]*["'`’]|^.*? - (?=\w+(?:Error|Exception|Warning))|\[[^\]]*\]"""
 )
@@ -32,6 +34,7 @@ class Anchor:
     index: int
     kind: str
     family: str  # Shared by errors that differ only in their names.
+    style: str  # A runner names a failed test as it runs, above its report and in a last list.
     weight: float = 0.0
     repeat: bool = False
 
@@ -46,9 +49,9 @@ def rank_build(summary: Summary) -> Ranking:
         if step.failed:
             endings.append(_ending(step, anchors, summary))
     suspects = [suspect for _, suspect in sorted(errors, key=lambda pair: pair[0])]
-    if suspects:
-        suspects[0].why[0] = "first real error"
     real = [suspect for suspect in suspects if suspect.score >= 0.5]
+    if real:
+        real[0].why[0] = "first real error"
     # The step's end comes right after the cause, or first where no line names one.
     suspects = real[:1] + endings + [suspect for suspect in suspects if suspect not in real[:1]]
     asked = mentions(summary.catalog.options.question, suspects)
@@ -61,7 +64,12 @@ def rank_build(summary: Summary) -> Ranking:
 def _kind_of(step: Step, index: int) -> str:
     marks, line = step.marks[index], step.rows[index].line
     failing = line.level >= Level.ERROR
-    if index < step.script_end or line.part == Part.FRAME or line.benign:
+    if (
+        index < step.script_end
+        or line.part == Part.FRAME
+        or line.benign
+        or _BANNER.fullmatch(line.template)
+    ):
         return ""
     if "exit" in marks:
         return "exit"
@@ -78,16 +86,29 @@ def _kind_of(step: Step, index: int) -> str:
     return "diagnostic" if "diagnostic" in marks and unstated and step.failed else ""
 
 
+def _style(kind: str, template: str) -> str:
+    if kind == "heading":
+        return "heading report"
+    return f"{kind} {template[:4] if template[:4].isupper() or kind != 'test' else 'progress'}"
+
+
 def _find_anchors(step: Step) -> list[Anchor]:
     """A failed test joins the family of the error under it, so one cause is shown once."""
     anchors = [
-        Anchor(index, kind, _QUOTED.sub("", row.line.template).removeprefix("E ")[:120])
+        Anchor(
+            index,
+            kind,
+            _QUOTED.sub("", row.line.template).removeprefix("E ")[:120],
+            _style(kind, row.line.template),
+        )
         for index, row in enumerate(step.rows)
         if (kind := _kind_of(step, index))
     ]
     strong = [anchor for anchor in anchors if anchor.kind in (*CAUSES, "heading")]
     for anchor, following in itertools.pairwise(strong):
-        explained = following.kind == "diagnostic" and following.index - anchor.index < 2 * NEAR_LINES
+        explained = (
+            following.kind == "diagnostic" and following.index - anchor.index < 2 * NEAR_LINES
+        )
         if anchor.kind != "diagnostic" and explained:
             anchor.kind, anchor.family = "test", following.family
     # A heading with no error under it is just a heading.
@@ -116,6 +137,7 @@ def _weigh_anchors(step: Step) -> list[Anchor]:
         families[anchor.kind].setdefault(anchor.family, len(families[anchor.kind]))
     gave_up = _gave_up(step, anchors)
     named_cause = any(a.kind in CAUSES and a.index < gave_up for a in anchors)
+    reported = [anchor.index for anchor in anchors if anchor.style == "heading report"]
     repeats: Counter[str] = Counter()
     for anchor in anchors:
         order, total = families[anchor.kind][anchor.family], len(families[anchor.kind])
@@ -123,9 +145,12 @@ def _weigh_anchors(step: Step) -> list[Anchor]:
         distance = min(order, 1.5 * (total - 1 - order) + 1) / sizes[anchor.family] ** 0.3
         template = step.rows[anchor.index].line.template
         anchor.weight = weights.BUILD_LINES[anchor.kind] * step.worth / (1 + distance / 14)
-        kin = f"{anchor.kind} {anchor.family}"
-        anchor.weight *= weights.BUILD_REPEAT ** repeats[template] * 0.87 ** repeats[kin]
+        kin = f"{anchor.style} {anchor.family}"
+        anchor.weight *= weights.BUILD_REPEAT ** (repeats[template] + max(repeats[kin] - FEW, 0))
+        anchor.weight *= 0.87 ** repeats[kin]
         anchor.repeat = repeats[kin] > 0
+        if reported and anchor.style == "test progress" and anchor.index < reported[0]:
+            anchor.weight *= 0.45  # Its report names it again.
         if named_cause and anchor.kind == "failure":
             anchor.weight *= 0.8
         if named_cause and anchor.index > gave_up and not step.bounded and anchor.kind != "summary":
@@ -133,7 +158,7 @@ def _weigh_anchors(step: Step) -> list[Anchor]:
         if anchor.kind == "exit" and anchor.index < gave_up and not step.bounded:
             anchor.weight *= 0.5
         repeats[template] += 1
-        repeats[kin] += repeats[template] == 1
+        repeats[kin] += 1
     return anchors
 
 
@@ -141,11 +166,12 @@ def _error_suspects(
     step: Step, anchors: list[Anchor], summary: Summary
 ) -> list[tuple[tuple[float, ...], Suspect]]:
     errors = [anchor for anchor in anchors if anchor.kind not in ("exit", "summary")]
-    kinds = Counter((anchor.family, anchor.kind) for anchor in errors)
-    sizes = {family: max(kinds[family, kind] for kind in weights.BUILD_LINES) for family, _ in kinds}
+    kinds = Counter((anchor.family, anchor.style) for anchor in errors)
+    sizes = {family: count for (family, _), count in reversed(kinds.most_common())}
     kept = sorted(errors, key=lambda anchor: -anchor.weight)[:MAX_ANCHORS]
     by_family: dict[str, Suspect] = {}
     found: list[tuple[tuple[float, ...], Suspect]] = []
+    named: set[tuple[Suspect, str]] = set()
     reach, current = -10, None
     for anchor in sorted(kept, key=lambda anchor: anchor.index):
         if anchor.weight < weights.BUILD_FLOOR:
@@ -162,7 +188,12 @@ def _error_suspects(
         by_family.setdefault(anchor.family, current)
         current.count = max(current.count, sizes[anchor.family] * (anchor.kind in CAUSES))
         current.score = max(current.score, anchor.weight)
-        current.picks += _picks(step, block, anchor.index if anchor.kind in CAUSES or not current.picks else -1)
+        # A finding's hits are its first failed test and its first error.
+        first = (current, anchor.kind) not in named and (anchor.kind in CAUSES or not current.picks)
+        named.add((current, anchor.kind))
+        if first and anchor.kind == "diagnostic":
+            current.template = step.rows[anchor.index].line.template
+        current.picks += _picks(step, block, anchor.index if first else -1)
         reach = max(reach, *block)
     # Errors printed before any test failed are often from tests that passed.
     tests = [anchor.index for anchor in errors if anchor.kind == "test"]
@@ -182,7 +213,7 @@ def _block(step: Step, anchor: Anchor) -> dict[int, float]:
         line = rows[index].line
         if "detail" in step.marks[index] or (line.part == Part.FRAME and not line.library):
             block[index] = weight * 0.8 * 0.95**distance
-        elif distance < 2:
+        elif distance < 2 and not line.benign and not anchor.repeat:
             block[index] = weight * (0.45 - 0.15 * distance)
     strays, frames = 0, 0
     for distance, index in enumerate(
@@ -217,13 +248,14 @@ def _ending(step: Step, anchors: list[Anchor], summary: Summary) -> Suspect:
     last = len(rows) - 1 if step.bounded or not exits else exits[-1]
     ends = [_gave_up(step, anchors), last]
     causes = [a.index for a in anchors if a.kind in CAUSES]
+    repeated = {a.index for a in anchors if a.kind in CAUSES and a.weight < 0.4}
 
     def keep(index: int, weight: float) -> None:
         lines[index] = max(weight, lines.get(index, 0))
 
     for end, worth in zip(ends, (1.0, 0.6), strict=False):
         tail = _filled(step, range(end, step.script_end - 1, -1), TAIL_LINES)
-        for distance, index in enumerate(tail):
+        for distance, index in enumerate(index for index in tail if index not in repeated):
             library = rows[index].line.library
             keep(
                 index,
@@ -260,7 +292,13 @@ def _filled(step: Step, indexes: range, most: int) -> list[int]:
 
 def _picks(step: Step, lines: dict[int, float], hit: int) -> list[Pick]:
     def role(index: int) -> Role:
-        return "hit" if index == hit else "trace" if index > hit >= 0 or lines[index] > 0.9 else "context"
+        return (
+            "hit"
+            if index == hit
+            else "trace"
+            if index > hit >= 0 or lines[index] > 0.9
+            else "context"
+        )
 
     return [
         Pick(step.rows[index].position, role(index), weight, False)

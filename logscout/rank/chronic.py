@@ -3,53 +3,58 @@
 from __future__ import annotations
 
 from logscout.model import Level
+from logscout.rank.novelty import MANY_BINS
 from logscout.rank.series import Series
 from logscout.rank.suspect import Suspect
-from logscout.rank.weights import EDGE, ORDINARY, SIGNIFICANT
+from logscout.rank.weights import EDGE, ORDINARY
 
 MIN_CHRONIC_BINS = 4
+EARLY = 0.15
+CHRONIC = ("throughout", "also in the baseline")
 
 
 def is_noise(series: Series) -> str:
     """Why even a sudden failure is no finding, or nothing."""
     if series.fact("noise"):
         return "known noise"
-    start, stop = series.service.covered
-    if series.occupied[0] >= stop - EDGE * (stop - start) and not series.fact("crash"):
-        timeline, service = series.timeline, series.service
-        stopping = [
-            variant
-            for variant in service.variants
-            if timeline.facts["shutdown"][variant] and timeline.totals[variant]
-        ]
-        if (
-            stopping
-            and timeline.series(stopping).last_before(timeline.size)[0]
-            >= timeline.times[int(stop - 2 * EDGE * (stop - start))]
-        ):
-            return "at shutdown"
+    first, last = _place(series)
+    if series.fact("crash"):
+        return ""
+    if first >= 1 - EDGE and _service_said(series, "shutdown", 1 - 2 * EDGE, first):
+        return "at shutdown"
+    if last <= EDGE and _service_said(series, "lifecycle", 0, last):
+        return "at start-up"
     return ""
 
 
 def dismiss(series: Series, best: Suspect | None) -> str:
     """Why a failure that did not clearly change is background, or nothing if it is merely rare."""
-    if reason := is_noise(series):
-        return reason
     if series.in_baseline():
         return "also in the baseline"
-    start, stop = series.service.covered
-    first, last = ((series.occupied[end] - start) / (stop - start) for end in (0, -1))
-    surprise = best.surprise if best else 0
-    if len(series.occupied) >= MIN_CHRONIC_BINS and not series.timeline.has_baseline:
-        early = first <= 0.15 or surprise < ORDINARY / 2
-        if last - first > 0.5 and (early or series.total > 3 * SIGNIFICANT):
+    first, last = _place(series)
+    surprise, sightings = best.surprise if best else 0, len(series.occupied)
+    if sightings >= MIN_CHRONIC_BINS and last - first > 0.5 and not series.timeline.has_baseline:
+        unsurprising = surprise < ORDINARY * sightings / (2 * MANY_BINS)
+        if first <= EARLY or (sightings >= MANY_BINS and unsurprising):
             return "throughout"
-    if series.fact("level") < Level.ERROR and surprise < ORDINARY:
-        return "at start-up" if last <= EDGE else "occasional"
-    timeline = series.timeline
-    starting = (
-        timeline.facts["lifecycle"][v] and timeline.totals[v] for v in series.service.variants
-    )
-    if last <= EDGE and not series.fact("crash") and any(starting) and stop - start > 1 / EDGE:
-        return "at start-up"
+    if series.fact("level") < Level.ERROR and surprise < ORDINARY and not series.fact("crash"):
+        return "occasional"
     return ""
+
+
+def _place(series: Series) -> tuple[float, float]:
+    """Where its first bin starts and its last ends, as shares of what its service's logs cover."""
+    start, stop = series.service.covered
+    first, last = (int(series.occupied[end]) - start for end in (0, -1))
+    return first / (stop - start), (last + 1) / (stop - start)
+
+
+def _service_said(series: Series, meaning: str, low: float, high: float) -> bool:
+    timeline, (start, stop) = series.timeline, series.service.covered
+    lines = [
+        v
+        for v in series.service.variants
+        if timeline.facts[meaning][v] and v not in series.variants
+    ]
+    shares = (timeline.series(lines).occupied - start) / (stop - start) if lines else []
+    return any(low <= share <= high for share in shares)

@@ -7,14 +7,16 @@ import math
 from logscout.rank.series import Series
 from logscout.rank.suspect import Suspect
 
+ALONE = 1.0
+MANY_BINS = 8
+
 
 def detect_new(series: Series) -> Suspect | None:
     if series.in_baseline():
         return None
     start, stop = series.service.covered
     first, last = int(series.occupied[0]), int(series.occupied[-1])
-    # Errors come in clumps, so many in one bin are little more evidence than one.
-    sightings = len(series.occupied) + math.log(series.total / len(series.occupied))
+    sightings = _independent_sightings(series)
     # Errors need traffic, so an idle opening shows nothing about them.
     traffic = series.timeline.traffic[start:stop]
     lead_in = min(
@@ -27,10 +29,23 @@ def detect_new(series: Series) -> Suspect | None:
         surprise,
         min((sightings - 1) * -math.log(burst) - math.log(sightings), sightings * lead_in / burst),
     )
+    if series.total == 1:  # One line is no more alarming for coming late.
+        surprise = min(surprise, ALONE)
     if not series.timeline.has_baseline:
         return series.suspect("new", surprise)
     before, now = _exposure(series)
     return series.suspect("not in the baseline", surprise + series.total * math.log1p(before / now))
+
+
+def _independent_sightings(series: Series) -> float:
+    """Errors come in clumps, and a clump is little more evidence than one error."""
+    bins = len(series.occupied)
+    sightings = bins + math.log(series.total / bins)
+    if bins < MANY_BINS:
+        return sightings
+    counts = series.counts[series.occupied[0] : series.occupied[-1] + 1]
+    clumping = max(float(counts.var() / counts.mean()), 1)
+    return max(sightings, min(series.total / clumping, 1.5 * bins))
 
 
 def _exposure(series: Series) -> tuple[float, float]:

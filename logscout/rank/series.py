@@ -26,6 +26,7 @@ Numbers = NDArray[Any]
 # The quiet patterns that are checked for slowing or stopping, commonest first.
 MAX_QUIET_SERIES = 600
 MAX_FAILING_SERIES = 3000
+FEW_EVENTS = 30
 _STATUS_ONLY = re.compile(
     r"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b[^←]*\b[45]\d\d\b|Completed [45]\d\d|^[^←]*[ =]/\S* [45]\d\d$"
 )
@@ -89,7 +90,7 @@ class Timeline:
 
     @cached_property
     def log_spans(self) -> dict[int, tuple[int, int]]:
-        """The bins that each log covers. One that holds only errors says nothing until they come."""
+        """The bins that each log covers. One of errors alone, or of few lines, may just be idle."""
         rows = pl.DataFrame(
             {"bin": self.bins, "grave": self._troubled[self.cells["variant"]], **self.cells}
         )
@@ -100,14 +101,12 @@ class Timeline:
             opens_badly=pl.col("grave").sort_by("first", "first_at").first(),
             events=pl.col("count").sum(),
         )
-        return {
-            log: (start, stop)
-            if self.axis == Clock.NONE
-            or quiet * 2 > events
-            or not (opens_badly or quiet * 10 < events)
-            else (0, self.size)
-            for log, start, stop, quiet, opens_badly, events in spans.rows()
-        }
+        covered = {}
+        for log, start, stop, quiet, opens_badly, events in spans.rows():
+            chatty = quiet * 2 > events or (quiet * 10 >= events and not opens_badly)
+            own = self.axis == Clock.NONE or (chatty and events >= FEW_EVENTS)
+            covered[log] = (start, stop) if own else (0, self.size)
+        return covered
 
     @cached_property
     def _troubled(self) -> Numbers:

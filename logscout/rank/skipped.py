@@ -19,6 +19,8 @@ from logscout.rank.weights import USUAL_SUCCESSOR
 
 MIN_USUAL = 20  # Times that the pair must have been seen to hold.
 MIN_MISSED = 4
+MIN_BINS = 3
+LAST_BINS = 2
 MIN_MISSED_SHARE = 0.25
 MAX_PAIRS = 500
 MAX_COMPANIONS = 200
@@ -71,8 +73,8 @@ def _companions(timeline: Timeline) -> Iterator[tuple[Series, Series]]:
     sums = np.cumsum([np.append(series.baseline_counts, series.counts) for series in steps], axis=1)
     for successor, own in zip(steps, sums, strict=True):
         lead = sums - own
-        # A request that straddles two bins puts a step ahead for one of them.
-        ahead = np.minimum(np.abs(lead[:, :-1]), np.abs(lead[:, 1:])) > 0
+        # Requests that straddle two bins put a step a little ahead.
+        ahead = np.abs(lead) > 1 + own // 200
         together = own[np.argmax(ahead, axis=1)] if ahead.size else own[:0]
         fitting = (together >= MIN_USUAL) & (lead[:, -1] >= MIN_MISSED) & (lead.min(axis=1) >= -1)
         if fitting.any() and _still_running(
@@ -98,7 +100,19 @@ def _still_running(step: Series, successor: Series) -> bool:
 def _broken_pair(
     step: Series, successor: Series, then: int | None = None, now: int | None = None
 ) -> Suspect | None:
-    start, stop = best_stretch(step.counts * (1 - MIN_MISSED_SHARE) - successor.counts)
+    # Files are cut off at slightly different moments, which loses no step.
+    whole = (
+        min(
+            step.service.covered[1],
+            successor.service.covered[1] if successor.service.total else len(step.counts),
+        )
+        - LAST_BINS
+    )
+    start, stop = best_stretch(
+        (step.counts * (1 - MIN_MISSED_SHARE) - successor.counts)[: max(whole, 0)]
+    )
+    if stop - start < MIN_BINS:
+        return None
     taken = _sum(step.counts[start:stop])
     missed = taken - _sum(successor.counts[start:stop])
     usual = _sum(step.counts[:start])

@@ -12,7 +12,7 @@ from logscout.parse.stamps import Clock
 from logscout.parse.templates import CAUSE_MARK
 from logscout.rank import weights
 from logscout.rank.chain import Chain
-from logscout.rank.chronic import dismiss, is_noise
+from logscout.rank.chronic import CHRONIC, dismiss, is_noise
 from logscout.rank.novelty import detect_new
 from logscout.rank.question import mentions
 from logscout.rank.series import Series, Timeline
@@ -36,9 +36,10 @@ def rank_system(summary: Summary) -> Ranking:
     chains = []
     for axis in sorted(summary.cells.filter(~pl.col("before"))["axis"].unique()):
         timeline = Timeline(summary, axis)
-        found, noise = _detect(timeline)
+        finder = TriggerFinder(timeline)
+        found, noise = _detect(timeline, finder)
         found.sort(key=_own_score, reverse=True)
-        chains.append(_judge(timeline, found[:MAX_SUSPECTS]))
+        chains.append(_judge(timeline, found[:MAX_SUSPECTS], finder))
         suspects += found
         background += noise
     for suspect in suspects:
@@ -61,18 +62,18 @@ def rank_system(summary: Summary) -> Ranking:
     return Ranking(verdict, "system", suspects, background)
 
 
-def _detect(timeline: Timeline) -> tuple[list[Suspect], list[Suspect]]:
+def _detect(timeline: Timeline, finder: TriggerFinder) -> tuple[list[Suspect], list[Suspect]]:
     found, background = [], []
     for series in timeline.failing:
         best = _strongest(series, (detect_new, detect_surge))
-        if best and best.surprise >= weights.SIGNIFICANT and not (reason := is_noise(series)):
-            found.append(best)
-        elif reason := dismiss(series, best):
+        if best and weights.ORDINARY <= best.surprise < weights.SIGNIFICANT:
+            best.surprise += finder.corroboration(best)
+        sudden = best and best.surprise >= weights.SIGNIFICANT
+        if reason := is_noise(series) or ("" if sudden else dismiss(series, best)):
             background.append(series.suspect(reason, 0))
         elif best:
-            best.why = [
-                "rare" if best.surprise < weights.ORDINARY and best.count > 1 else best.why[0]
-            ]
+            if best.surprise < weights.ORDINARY and not timeline.has_baseline:
+                best.why = ["rare" if best.count > 1 else "seen once"]
             found.append(best)
     slow = [_strongest(series, (detect_slowdown,)) for series in timeline.quiet]
     others = [*filter(None, slow), *detect_silences(timeline), *detect_skipped_steps(timeline)]
@@ -142,14 +143,13 @@ def _own_score(suspect: Suspect) -> float:
     score += weights.NO_CHANCE * (suspect.surprise >= weights.SIGNIFICANT)
     return (
         score
-        + weights.SYMPTOM[suspect.kind]
+        + weights.SYMPTOM[suspect.kind] * (suspect.kind != "silent" or not suspect.echo)
         + max(weights.CRASH * suspect.crash, weights.ROOT * suspect.root)
         + weights.ECHO * suspect.echo
     )
 
 
-def _judge(timeline: Timeline, suspects: list[Suspect]) -> Chain:
-    finder = TriggerFinder(timeline)
+def _judge(timeline: Timeline, suspects: list[Suspect], finder: TriggerFinder) -> Chain:
     for suspect in suspects:
         suspect.surprise = max(suspect.surprise, 0)
         suspect.triggers = finder.find(suspect)
@@ -165,38 +165,31 @@ def _judge(timeline: Timeline, suspects: list[Suspect]) -> Chain:
 
 
 def _verdict(suspects: list[Suspect], background: list[Suspect]) -> Verdict:
-    chronic = [noise for noise in background if noise.level >= Level.ERROR]
+    noise = [suspect for suspect in background if suspect.level >= Level.ERROR]
     errors = [suspect for suspect in suspects if suspect.kind == "error"]
-    # Where errors of some kind are always occurring, one more kind is not an incident by itself.
-    rare_kinds = sum(suspect.surprise < weights.ORDINARY for suspect in errors)
-    if any(
-        suspect.surprise >= weights.SIGNIFICANT * (2 if suspect.kind == "warning" else 1)
-        for suspect in suspects
-    ) or any(
-        not chronic
-        or suspect.crash
-        or (suspect.count > 1 and suspect.surprise >= weights.ORDINARY * (1 + rare_kinds))
-        for suspect in errors
-    ):
+    if errors and not any(suspect.why[0] in CHRONIC for suspect in noise):
         return "incident"
-    return "steady" if chronic else "clean"
+    # Where errors of some kind are always occurring, one more kind is not an incident by itself.
+    rare_kinds = sum(error.surprise < weights.ORDINARY for error in errors)
+    needed = min(weights.ORDINARY * (1.6 + rare_kinds), weights.SIGNIFICANT)
+    for suspect in suspects:
+        mild = suspect.kind == "warning" or (suspect.kind == "silent" and suspect.echo)
+        if suspect.crash or suspect.surprise >= (2 * weights.SIGNIFICANT if mild else needed):
+            return "incident"
+    return "steady" if noise else "clean"
 
 
 def _without_incident(
     suspects: list[Suspect], background: list[Suspect]
 ) -> tuple[list[Suspect], list[Suspect]]:
     """The logs may lie wholly inside an outage, so steady errors are still shown in full."""
-    steady = [
-        noise for noise in background if noise.level >= Level.ERROR and noise.why != ["known noise"]
-    ]
-    steady = sorted(steady, key=lambda noise: (not noise.crash, noise.echo, -noise.count))[
-        :MAX_STEADY_FINDINGS
-    ]
-    for place, noise in enumerate(steady):
-        noise.score = weights.STRENGTH - place * 0.01
-    errors = [suspect for suspect in suspects if suspect.kind == "error"]
-    rest = [suspect for suspect in [*background, *suspects] if suspect not in steady + errors]
-    return steady + errors, rest
+    chronic = [s for s in background if s.level >= Level.ERROR and s.why[0] in CHRONIC]
+    chronic.sort(key=lambda suspect: (not suspect.crash, suspect.echo, -suspect.count))
+    shown = chronic[:MAX_STEADY_FINDINGS]
+    for place, suspect in enumerate(shown):
+        suspect.score = weights.STEADY - place / 100
+    shown += [suspect for suspect in suspects if suspect.kind == "error"]
+    return shown, [suspect for suspect in (*background, *suspects) if suspect not in shown]
 
 
 def _pick_lines(suspects: list[Suspect]) -> None:

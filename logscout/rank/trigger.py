@@ -8,7 +8,7 @@ from logscout.model import Level
 from logscout.parse.stamps import Clock
 from logscout.rank.series import Numbers, Timeline
 from logscout.rank.suspect import Suspect, Trigger
-from logscout.rank.weights import EDGE, TRIGGER_NEEDS, TRIGGER_WORDS
+from logscout.rank.weights import EDGE, TRIGGER_NEEDS, TRIGGER_VOUCHES, TRIGGER_WORDS
 
 MAX_TRIGGERS = 3
 CLOSE_RUNNER_UP = 2.7
@@ -34,6 +34,11 @@ class TriggerFinder:
         level = variants["level"].to_numpy()
         self._eligible = (level < Level.WARN) | ((level < Level.ERROR) & (self._words > 0))
         self._eligible &= ~variants["strain"].to_numpy()
+
+    def corroboration(self, suspect: Suspect) -> float:
+        """The surprise that a change just before it adds to a failure's own."""
+        claim = max((trigger.claim for trigger in self.find(suspect) if trigger.worded), default=0)
+        return claim - TRIGGER_WORDS["change"] if claim >= TRIGGER_VOUCHES else 0
 
     def find(self, suspect: Suspect) -> list[Trigger]:
         timeline, cells = self._timeline, self._timeline.cells

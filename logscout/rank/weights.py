@@ -19,7 +19,8 @@ EDGE = 0.04
 REACH = 0.15
 
 # A line's claim to be the trigger is its surprise at lying just before the onset, plus these.
-TRIGGER_NEEDS = 3.4
+TRIGGER_NEEDS = 3.1
+TRIGGER_VOUCHES = 5.5  # With such a claim, a change also makes a doubtful failure a clear one.
 TRIGGER_WORDS = {"change": 2.0, "lifecycle": 1.0, "other": -0.5}
 
 # What each signal adds to a suspect's score, at most.
@@ -33,6 +34,7 @@ FIRST = 2.5
 QUOTED = 0.5
 TRIGGER = 1.0
 QUESTION = 5.0
+STEADY = 2.0  # The whole score of a chronic error, where there is no incident.
 
 # The worth of each kind of line in a build log. Repeats and later ones of a kind are worth less.
 BUILD_LINES = {"test": 0.95, "diagnostic": 0.95, "summary": 0.95, "exit": 0.85, "failure": 0.6}

@@ -20,17 +20,19 @@ MIN_ROOT_CHARS = 16
 
 
 def digest_text(digest: Digest) -> str:
-    root = shared_root(digest)
-    lines = [f"logscout: {digest.verdict} ({VERDICTS[digest.verdict]})", overview(digest)]
-    if digest.findings or digest.background:
+    only_file = digest.logs[0].name if len(digest.logs) == 1 and digest.findings else None
+    listed = len(digest.findings) > 1 or digest.background or only_file
+    root = shared_root(digest) if listed else ""
+    gloss = f" ({VERDICTS[digest.verdict]})" * (digest.verdict != "incident")
+    lines = [f"logscout: {digest.verdict}{gloss}", overview(digest)]
+    if listed:
         lines += _file_list(digest, root)
     lines += [f"note: {notice}" for notice in digest.notices]
-    only_file = digest.logs[0].name if len(digest.logs) == 1 else None
     numbers = {finding.id: number for number, finding in enumerate(digest.findings, start=1)}
     if digest.findings:
         lines += [
             "",
-            "FINDINGS, likeliest cause first" if digest.verdict == "incident" else "FINDINGS",
+            "FINDINGS" + ", likeliest cause first" * (len(digest.findings) > 1 and not gloss),
         ]
     for finding in digest.findings:
         lines.append(_heading(finding, numbers, digest))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import regex
 
 from logscout.model import LogscoutError
 from logscout.resources import data_folder
-from logscout.rules.rule import Rule, RuleSet
+from logscout.rules.rule import BUILTIN_FOLDER, Rule, RuleSet
 
 PROJECT_FILE = "logscout.toml"
 FORMAT_VERSION = 1
@@ -24,6 +25,15 @@ LINE_KINDS = frozenset(
 TABLES = ("fields", "levels", "zones")
 # A project cannot redefine what a line's parts are called or replace our rules, only add.
 PROJECT_KINDS = frozenset({"format", "noise", "secret", "failure", "benign", "change", "mask"})
+_OPTIONS: dict[str, Callable[[Any], bool]] = {
+    **dict.fromkeys(("envelope", "unwrap", "luhn"), lambda value: isinstance(value, bool)),
+    **dict.fromkeys(("replace", "screen", "end", "key"), lambda value: isinstance(value, str)),
+    "label": lambda value: bool(regex.fullmatch("[a-z]+", str(value))),
+    "unit": lambda value: value in ("s", "ms", "us", "ns"),
+    "levels": lambda value: isinstance(value, dict) and _is_texts(list(value.values())),
+}
+# With these a rule could cut a secret from what marks it, or keep lines from being checked.
+_OURS = frozenset({"unwrap", "screen", "end", "key"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +61,7 @@ def builtin_rules() -> Rules:
             if key in TABLES:
                 tables[key] = value
             else:
-                kinds[key] = RuleSet(_read_rules(f"patterns/{path.name}", key, value))
+                kinds[key] = RuleSet(_read_rules(BUILTIN_FOLDER + path.name, key, value))
     return Rules(kinds, tables, "")
 
 
@@ -71,6 +81,8 @@ def load_rules(folder: Path | None = None) -> Rules:
                 raise LogscoutError(f"{path}: '{kind}' is not a kind of rule: use {allowed}")
             added = _read_rules(str(path), kind, entries)
             for rule in added:
+                if ours := _OURS.intersection(rule.options):
+                    raise rule.fault(f"has a bad '{min(ours)}': only built-in rules have that")
                 check_rule(kind, rule)
             kinds[kind] = RuleSet(added + kinds.get(kind, RuleSet()).rules)
             seen.update(repr((kind, added)).encode())
@@ -79,6 +91,9 @@ def load_rules(folder: Path | None = None) -> Rules:
 
 def check_rule(kind: str, rule: Rule) -> None:
     """Raise unless the rule compiles on its engine and agrees with its own examples."""
+    for option, value in rule.options.items():
+        if not _OPTIONS.get(option, lambda _: False)(value):
+            raise rule.fault(f"has a bad '{option}': see docs/formats.md for a rule's options")
     examples = [*rule.match, *rule.no_match, ""]
     if kind in LINE_KINDS:
         try:

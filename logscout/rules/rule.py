@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     Compiled: TypeAlias = regex.Pattern[str]
 
 TIMEOUT_SECONDS = 2.0
+BUILTIN_FOLDER = "patterns/"  # A project's files are named by their absolute paths.
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Rule:
     # Lower-case text, any one of which a line must hold. It spares compiling and running the rule.
     hints: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def builtin(self) -> bool:
+        return self.file.startswith(BUILTIN_FOLDER)
 
     @cached_property
     def compiled(self) -> Compiled:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, timedelta
 
 from logscout.model import LogscoutError, ScanOptions
-from logscout.parse.stamps import DAY_MS, Clock, day_comes_first, read_stamp
+from logscout.parse.stamps import DAY_MS, Clock, day_comes_first, is_stamp, read_stamp
 from logscout.scan.clocks import Clocks, moment
 from logscout.scan.shapes import Arrays
 
@@ -60,7 +60,8 @@ def _read_time(flag: str, text: str, clocks: Clocks, options: ScanOptions) -> in
     zone = clocks.zone if clocks.main == Clock.ZONED else None
     order = options.date_order == "dmy" if options.date_order else day_comes_first(f"{text} ")
     text = text.upper() if re.match(r"\d{4}-", text) else text
-    stamp = read_stamp(text, bool(order), zone) or read_stamp(f"{text} 00:00", bool(order), zone)
+    whole = [form for form in (text, f"{text} 00:00") if is_stamp(form)]
+    stamp = read_stamp(whole[0], bool(order), zone) if whole else None
     if stamp is None or clocks.main == Clock.UPTIME or stamp.clock == Clock.UPTIME:
         raise LogscoutError(f"{flag} {text} is not a time here: try 15m, 09:30 or 2025-03-11T09:30")
     if stamp.ambiguous and order is None:
