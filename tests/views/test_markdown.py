@@ -1,10 +1,11 @@
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 from markdown_it import MarkdownIt
 
 from logscout import LogscoutError, scan
-from logscout.model import Conclusion
+from logscout.model import Citation, Conclusion
 from logscout.render.markdown import report
 
 OWN_TAGS = {"h2", "h3", "p", "strong", "ol", "ul", "li", "br", "code", "pre", "details", "summary"}
@@ -57,6 +58,16 @@ def test_a_models_words_read_as_it_wrote_them(digest, words):
     assert [t for t in page.tags if t != "code"] == [t for t in plain.tags if t != "code"]
     assert words in page.text.splitlines()
     assert "://" not in page.prose
+
+
+@pytest.mark.parametrize("text", ["a` <img src=x> `b`` c", "trace\n```\n<img src=x>\n````"])
+def test_backticks_cannot_close_the_code_around_them(digest, text):
+    first = digest.findings[0]
+    first = replace(first, excerpts=(replace(first.excerpts[0], text=text),))
+    conclusion = Conclusion("c", "low", "m", citations=(Citation("a.log", 1, text, "", True),))
+    page = Rendered(report(replace(digest, findings=(first, *digest.findings[1:])), conclusion))
+    assert page.code.count("<img src=x>") == 2
+    assert "img" not in page.tags
 
 
 def test_an_unredacted_digest_is_refused(incident):
