@@ -18,6 +18,10 @@ class LogscoutError(Exception):
     """Bad usage or input. The message is one line that names the cause."""
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 class Level(IntEnum):
     DEBUG = 0
     INFO = 1

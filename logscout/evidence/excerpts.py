@@ -30,7 +30,8 @@ class Candidate:
     text: str
     role: Role
     weight: float
-    own_code: bool = False  # A frame in the application.
+    own_code: bool  # A frame in the application.
+    message: str  # Without the header, for a change.
 
 
 class Excerpter:
@@ -98,7 +99,10 @@ class Excerpter:
             number = row.number + _lines_down(raw, stripped) if part else row.number
             clipped = clip(shown, HIT_CHARS if weight > 0.8 else OTHER_CHARS)
             own_code = lines[part].part == Part.FRAME and not lines[part].library
-            found.append(Candidate(row.position, part, number, clipped, role, weight, own_code))
+            message = self._redact(record.message).partition("\n")[0] if role == "change" else ""
+            found.append(
+                Candidate(row.position, part, number, clipped, role, weight, own_code, message)
+            )
         return found
 
 

@@ -41,7 +41,8 @@ def draft_findings(
     ]
     places = places_in(sampled, summary, gatherer.passages, redact)
     ids = _distinct_ids(suspects)
-    drafts, shown = [], set()
+    drafts = []
+    shown: set[tuple[int, int]] = set()
     for suspect, pattern in zip(suspects, overview.describe(suspects), strict=True):
         own = candidates[suspect]
         hits = {(c.position, c.part) for c in own if c.role == "hit"}
@@ -74,7 +75,7 @@ def draft_findings(
             Draft(
                 finding,
                 own,
-                _moments(suspect, finding, own, summary, overview, redact) if timed else [],
+                _moments(suspect, finding, own, summary, overview) if timed else [],
             )
         )
     return drafts
@@ -107,33 +108,36 @@ def _moments(
     candidates: list[Candidate],
     summary: Summary,
     overview: Overview,
-    redact: Redactor,
 ) -> list[tuple[tuple[int, int], Moment]]:
-    numbers = {candidate.position: candidate.number for candidate in reversed(candidates)}
-    said = (
-        finding.template
-        if suspect.kind in ("error", "warning")
-        else f"{finding.why[0]}: {finding.template}"
-    )
+    heads = {candidate.position: candidate for candidate in candidates if not candidate.part}
+    # Whole-second stamps can put an effect a moment before its cause.
+    onset = suspect.first
+    if suspect.follows and suspect.follows.first <= suspect.latest_onset:
+        onset = max(onset, suspect.follows.first + 1)
+    prefix = "" if suspect.kind in ("error", "warning") else f"{finding.why[0]}: "
     steps = [
-        (t.time, t.position, t.service, summary.variants["template"][t.variant])
+        ("change", min(t.time, onset) - 1, t.time, t.position, t.service)
         for t in suspect.triggers[:2]
     ]
-    steps.append((suspect.first, suspect.picks[0].position, suspect.service, said))
+    steps.append(("failure", onset, suspect.first, suspect.picks[0].position, suspect.service))
     return [
         (
-            (suspect.axis, time if step == len(steps) - 1 else min(time, suspect.first) - 1),
+            (suspect.axis, order),
             Moment(
                 summary.clocks.label(suspect.axis, time),
-                "failure" if step == len(steps) - 1 else "change",
+                "change" if kind == "change" else "failure",
                 overview.service(service),
-                clip(one_line(redact(text)), MOMENT_CHARS, 0),
+                clip(
+                    heads[position].message if kind == "change" else prefix + finding.template,
+                    MOMENT_CHARS,
+                    0,
+                ),
                 overview.file_name(position),
-                numbers[position],
+                heads[position].number,
                 finding.id,
                 overview.slice_of(suspect.axis, time),
             ),
         )
-        for step, (time, position, service, text) in enumerate(steps)
-        if position in numbers
+        for kind, order, time, position, service in steps
+        if position in heads
     ]

@@ -88,7 +88,8 @@ class Gatherer:
         """The key lines of a kernel report, whose every line is an event by itself."""
         if not (opened := self._summary.catalog.rules["report"].first(head.line.template)):
             return []
-        options, found = opened[0].options, []
+        options = opened[0].options
+        found: list[Candidate] = []
         for row in self.passages.around(head.position, 0, REPORT_LINES)[1:]:
             text = row.raw.decode(errors="replace")
             if options["end"] in text:

@@ -181,7 +181,8 @@ def _describe(
     )
     matches = []
     for _, count, *columns in groups.rows():
-        examples, recipes = [], readings.recipes_of(np.array(columns[1]))
+        examples: list[Match] = []
+        recipes = readings.recipes_of(np.array(columns[1]))
         for index, _, time, clock, recipe in zip(*columns, recipes, strict=True):
             rows = [
                 Row(index, page.line(index) + 1, page.slice(index, index + 1)[:-1], recipe.line, 0)

@@ -27,7 +27,7 @@ from logscout.scan.summary import Summary
 from logscout.tokens import token_cost
 
 # The share of the budget that each section may take ahead of most findings' detail.
-SHARES = {"notices": 0.08, "timeline": 0.08, "background": 0.1, "commands": 0.08}
+SHARES = {"notices": 0.08, "timeline": 0.1, "background": 0.1, "commands": 0.08}
 RESERVED = {"notices": 0.985, "timeline": 0.62, "background": 0.6, "commands": 0.975}
 BEYOND_SHARE = 0.18
 # Each place down the ranking multiplies the worth of a finding's lines by this.
@@ -37,6 +37,9 @@ BACKGROUND_CHARS = 130
 TABLE_PATTERNS = 300
 MIN_VALUE = 0.15
 SHORT_LINE = 120  # A longer one is worth a little less than its weight, for what it costs.
+
+
+Key = str | tuple[int, int]  # A line, by its text in a build log and otherwise by its place.
 
 
 class Item(NamedTuple):
@@ -72,7 +75,7 @@ def pack(
     notices = [one_line(redact(notice)) for notice in _notices(summary)]
     items += _section_items("notices", ((notice, notice) for notice in notices[:50]), budget)
     items += _section_items(
-        "timeline", ((m, m[1].text + " " * 30) for m in moments if len(moments) > 2), budget
+        "timeline", ((m, m[1].text + " " * 30) for m in moments if len(moments) > 1), budget
     )
     items += _section_items("background", ((p, p.template + " " * 40) for p in noise), budget)
     items += _section_items("commands", ((c, c) for c in _commands(drafts, summary)), budget)
@@ -127,8 +130,8 @@ def _excerpt_items(
     drafts: list[Draft], ranking: Ranking, overview: Overview, budget: int
 ) -> Iterator[Item]:
     """A line that several findings want goes to the first that needs it, and is shown once."""
-    owners: dict[object, tuple[int, Candidate]] = {}
-    values: dict[object, float] = defaultdict(float)
+    owners: dict[Key, tuple[int, Candidate]] = {}
+    values: dict[Key, float] = defaultdict(float)
     for index, draft in enumerate(drafts):
         for candidate in draft.candidates:
             build = ranking.kind == "build"
@@ -140,7 +143,7 @@ def _excerpt_items(
             holder = owners.get(key)
             if holder is None or _claim(candidate) > _claim(holder[1]):
                 owners[key] = index, candidate
-    for index, draft in enumerate(drafts):
+    for index in range(len(drafts)):
         own = {key: candidate for key, (owner, candidate) in owners.items() if owner == index}
         lead = max(own, key=lambda key: (own[key].role == "hit", own[key].weight), default=None)
         changes = {file_of(c.position) for c in own.values() if c.role == "change"}

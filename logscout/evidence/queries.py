@@ -18,7 +18,7 @@ from logscout.evidence.fit import fit
 from logscout.evidence.matches import Match, find_matches
 from logscout.evidence.redact import Redactor, one_line
 from logscout.evidence.window import with_its_time
-from logscout.model import Answer, Excerpt, Group, Level, LogscoutError, Omitted
+from logscout.model import Answer, Excerpt, Group, Level, LogscoutError, Omitted, plural
 from logscout.parse.lines import LineReader
 from logscout.scan.catalog import Catalog
 from logscout.scan.clocks import Clocks
@@ -78,7 +78,7 @@ def search(
         for index, g in enumerate(groups)
         if depth < len(g.excerpts)
     ]
-    title = f"{total:,} matching line{'s' * (total != 1)} in {len(ranked):,} pattern{'s' * (len(ranked) != 1)}"
+    title = f"{plural(total, 'matching line')} in {plural(len(ranked), 'pattern')}"
     more = commands.over_all_logs(
         catalog,
         "search",
@@ -138,6 +138,7 @@ def trace(
         key=lambda i: (kinds[i], times[i], found[i].file, found[i].rows[0].number),
     )
     lines: list[tuple[int, Excerpt]] = []
+    matching = {(match.file, match.rows[0].number) for match in found}
     for match in (found[index] for index in order):
         failing = match.rows[0].line.level >= Level.WARN
         lines.append((0 if failing else 1, _matching_line(catalog, match, None, redact)))
@@ -145,6 +146,7 @@ def trace(
             (2, excerpt)
             for excerpt in _event(catalog, match.file, match.rows, redact, 0.8)
             if excerpt.role == "trace"
+            and (excerpt.line == match.rows[0].number or (match.file, excerpt.line) not in matching)
         ]
     by_value = sorted(range(len(lines)), key=lambda index: lines[index][0])
     more = commands.over_all_logs(
@@ -156,7 +158,7 @@ def trace(
         left = total - sum(excerpt.role == "hit" for excerpt in kept)
         omitted = Omitted(left, commands=(more,) * (0 < count < len(lines)))
         return Answer(
-            f"{total:,} line{'s' * (total != 1)} with that id, in time order",
+            f"{plural(total, 'line')} with that id, in time order",
             (Group("", kept),),
             total,
             omitted,

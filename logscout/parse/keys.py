@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 
 from logscout.parse.lines import LineReader
@@ -24,7 +25,7 @@ def hide_private_keys(data: bytes, reader: LineReader) -> bytes:
         for word in _MARKER.findall(line)
     ]
     bounds = [(-1, False), *marks, (len(lines), True)]
-    for (above, opened), (below, opens) in zip(bounds, bounds[1:], strict=False):
+    for (above, opened), (below, opens) in itertools.pairwise(bounds):
         # Either marker is enough: a rotated file can start or end inside a key.
         if opened:
             _hide_body(lines, above + 1, min(below, above + MAX_KEY_LINES), reader)

@@ -164,11 +164,8 @@ def _records_in(node: Any, inherited: dict[str, Any]) -> Iterator[dict[str, Any]
             yield from _records_in(item, inherited)
     elif isinstance(node, dict):
         own = {plain_name(key) for key, value in node.items() if not isinstance(value, list)}
-        if (
-            own.intersection(names("message"))
-            or own.intersection(names("time"))
-            and own.intersection(names("level"))
-        ):
+        message, time, level = (own.intersection(names(r)) for r in ("message", "time", "level"))
+        if message or (time and level):
             attributes = _plain_value(node.pop("attributes", []))
             fields = {key: _plain_value(value) for key, value in node.items()}
             yield inherited | fields | (attributes if isinstance(attributes, dict) else {})

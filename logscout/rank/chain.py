@@ -57,10 +57,9 @@ class Chain:
         leads = dict.fromkeys(self._suspects, 0.0)
         for one, other in itertools.permutations(self._suspects, 2):
             if self.may_cause(one, other):
-                # A faint blip that happened to come first should not lead a great failure.
-                share = min(1.0, mass[one] / max(mass[other], 1e-9) * 2)
-                leads[one] += mass[other] * share
-                leads[other] -= mass[one]
+                weight = self._plausibility(one, other)
+                leads[one] += mass[other] * weight
+                leads[other] -= mass[one] * weight
         for suspect, lead in leads.items():
             others = sum(mass.values()) - mass[suspect]
             suspect.score += weights.FIRST * lead / max(others, weights.CERTAIN)
@@ -149,6 +148,14 @@ class Chain:
 
     def _shared_requests(self, one: Suspect, other: Suspect) -> set[int]:
         return self._requests[one].keys() & self._requests[other].keys()
+
+    def _plausibility(self, one: Suspect, other: Suspect) -> float:
+        """Coming first means little for a faint blip, or long before with nothing in common."""
+        if other.echo or self.quotes(other, one):
+            return 1.0
+        timeline = self._timeline
+        gap = max(timeline.bin_of(other.first) - timeline.bin_of(one.first), 0) / timeline.size
+        return min(1.0, 2 * one.surprise / max(other.surprise, 1e-9)) / (1 + gap / weights.REACH)
 
     def _overlap(self, one: Suspect, other: Suspect) -> bool:
         """`one` began no later than `other`, give or take the edges of bins, and was still near."""

@@ -10,16 +10,16 @@ from logscout.rank.suspect import Suspect
 
 _WORD = re.compile(r"[a-z][a-z0-9]{2,}|[1-5][0-9]{2}|[一-鿿ァ-ヿ]{2,}")
 # Words that any question about an incident has.
-_GENERIC = frozenset(
+_GENERIC = (
     "the and why what when where which who how are was were did does not for with from this that "
     "our any all can has have had been fail failure error cause root log issue problem wrong "
-    "happen start since after before going get see there about look spik break broke".split()
+    "happen start since after before going get see there about look spik break broke"
 )
 
 
 def mentions(question: str, suspects: Sequence[Suspect]) -> dict[Suspect, float]:
     """How much of the question each suspect answers to, from 0 to 1."""
-    asked = _stems(question) - {_stem(word) for word in _GENERIC}
+    asked = _stems(question) - _stems(_GENERIC)
     if not asked:
         return {}
     hits = {s: asked & _stems(f"{s.service} {s.template}") for s in suspects}

@@ -28,7 +28,8 @@ MAX_QUIET_SERIES = 600
 MAX_FAILING_SERIES = 3000
 FEW_EVENTS = 30
 _STATUS_ONLY = re.compile(
-    r"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b[^←]*\b[45]\d\d\b|Completed [45]\d\d|^[^←]*[ =]/\S* [45]\d\d$"
+    r"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b[^←]*\b[45]\d\d\b"
+    r"|Completed [45]\d\d|^[^←]*[ =]/\S* [45]\d\d$"
 )
 
 

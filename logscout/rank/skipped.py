@@ -6,6 +6,7 @@ carry no id, if they used to occur equally often at the same moments.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,6 +23,8 @@ MIN_MISSED = 4
 MIN_BINS = 3
 LAST_BINS = 2
 MIN_MISSED_SHARE = 0.25
+MIN_LASTING_SHARE = 0.4
+MIN_LEVEL_SHARE = 0.75
 MAX_PAIRS = 500
 MAX_COMPANIONS = 200
 
@@ -40,6 +43,9 @@ def detect_skipped_steps(timeline: Timeline) -> list[Suspect]:
         # When a request ends early, all of its later steps go missing. The first one says it all.
         if not any(abs(other.count - suspect.count) <= other.count / 5 for other in found):
             suspect.service = successor.fact("service")
+            suspect.surprise -= 2 * math.log(
+                min(len(timeline.quiet), MAX_COMPANIONS)
+            )  # For trying every pair.
             found.append(suspect)
     return found
 
@@ -73,10 +79,19 @@ def _companions(timeline: Timeline) -> Iterator[tuple[Series, Series]]:
     sums = np.cumsum([np.append(series.baseline_counts, series.counts) for series in steps], axis=1)
     for successor, own in zip(steps, sums, strict=True):
         lead = sums - own
-        # Requests that straddle two bins put a step a little ahead.
+        # Requests that straddle two bins put a step a little ahead, for a moment.
         ahead = np.abs(lead) > 1 + own // 200
-        together = own[np.argmax(ahead, axis=1)] if ahead.size else own[:0]
-        fitting = (together >= MIN_USUAL) & (lead[:, -1] >= MIN_MISSED) & (lead.min(axis=1) >= -1)
+        ahead[:, :-1] &= ahead[:, 1:]
+        breaks = np.argmax(ahead, axis=1)[:, np.newaxis]
+        busy = (np.arange(len(own)) < breaks) & (np.diff(own, prepend=0) > 0)
+        # Unrelated lines can run neck and neck by chance, but they are seldom exactly level.
+        level = (busy & (lead == 0)).sum(axis=1) >= MIN_LEVEL_SHARE * busy.sum(axis=1)
+        together = own[np.maximum(breaks[:, 0] - 1, 0)] * level
+        fitting = (
+            (together >= MIN_USUAL)
+            & (lead[:, -1] >= MIN_MISSED)
+            & (lead.min(axis=1) >= -MIN_MISSED)
+        )
         if fitting.any() and _still_running(
             step := steps[np.argmax(together * fitting)], successor
         ):
@@ -131,16 +146,13 @@ def _broken_pair(
     if usual < MIN_USUAL or lapses > (1 - USUAL_SUCCESSOR) * usual:
         return None
     since = _sum(step.counts[start:])
-    if then is None and missed < 2 * MIN_MISSED_SHARE * since - 1:
+    if then is None and missed < MIN_LASTING_SHARE * since:
         return None  # Equal counts can be the traffic's doing, so the loss must be great and last.
     share = since / (since + usual)
     surprise = excess(missed, lapses, share) + excess(since - missed, usual - lapses, share)
-    where = (
-        ""
-        if successor.fact("service") == step.fact("service")
-        else f" in {successor.fact('service')}"
-    )
-    why = f'{missed:.0f} of {taken:.0f} times not followed by the usual "{successor.fact("shared")[:80]}"{where}'
+    why = f'{missed:.0f} of {taken:.0f} times not followed by "{successor.fact("shared")[:80]}"'
+    if successor.fact("service") != step.fact("service"):
+        why += f" in {successor.fact('service')}"
     suspect = step.suspect(why, surprise, start, stop, "skipped")
     suspect.count = int(missed)
     suspect.picks.append(Pick(suspect.position, "hit", 1.0))

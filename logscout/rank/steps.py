@@ -70,7 +70,7 @@ class Step:
 
 
 def is_build(summary: Summary) -> bool:
-    """Most lines come from logs that show a build tool's marks, or from untimed logs beside them."""
+    """Most lines come from logs with a build tool's marks, or from untimed logs beside them."""
     marked = _matching(summary, "build")
     logs = (
         summary.cells.filter(~pl.col("before"))
@@ -81,8 +81,10 @@ def is_build(summary: Summary) -> bool:
             untimed=(pl.col("axis") == Clock.NONE).all(),
         )
     )
-    share = logs.filter(pl.col("marked") | pl.col("untimed"))["count"].sum() / logs["count"].sum()
-    return bool(logs["marked"].any()) and share >= 0.5
+    build_like = pl.col("count").filter(pl.col("marked") | pl.col("untimed")).sum()
+    return bool(
+        logs.select(pl.col("marked").any() & (2 * build_like >= pl.col("count").sum())).item()
+    )
 
 
 def failing_steps(summary: Summary) -> list[Step]:
@@ -106,7 +108,7 @@ def failing_steps(summary: Summary) -> list[Step]:
             stop = bounds[0][0] if bounds else high
             step = _read(passages, summary, low, stop, failures)
             # Such a runner would have marked a failure, so errors that it let pass are not one.
-            if starts or not step.failed and any("success" in marks for marks in step.marks):
+            if starts or (not step.failed and any("success" in marks for marks in step.marks)):
                 step.failed, step.worth = False, BUILD_OUTSIDE_STEP
             steps.append(step)
         for start, stop in bounds:

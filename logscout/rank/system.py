@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from logscout.model import Level, Verdict
+from logscout.model import Level, Verdict, plural
 from logscout.parse.stamps import Clock
 from logscout.parse.templates import CAUSE_MARK
 from logscout.rank import weights
@@ -127,19 +127,19 @@ def _merge_alike(suspects: list[Suspect]) -> list[Suspect]:
         lead, *rest = sorted(group, key=lambda s: (s.surprise < strongest / 3, s.first, s.id))
         if rest:
             lead.surprise = strongest
-            lead.why.append(
-                f"{sum(s.count for s in rest):,} more like it in {len(rest)} other pattern{'s' * (len(rest) > 1)}"
-            )
+            more = sum(suspect.count for suspect in rest)
+            lead.why.append(f"{more:,} more like it in {plural(len(rest), 'other pattern')}")
             lead.picks = lead.picks or [Pick(lead.position, "hit", 1.0)]
             lead.picks += [
-                Pick((s.picks or [s])[0].position, "context", 0.66, False) for s in rest[:2]
+                Pick(s.picks[0].position if s.picks else s.position, "context", 0.66, False)
+                for s in rest[:2]
             ]
         merged.append(lead)
     return merged
 
 
 def _own_score(suspect: Suspect) -> float:
-    score = weights.STRENGTH * min(max(suspect.surprise, 0) / weights.CERTAIN, 1) ** 0.5
+    score: float = weights.STRENGTH * min(max(suspect.surprise, 0) / weights.CERTAIN, 1) ** 0.5
     score += weights.NO_CHANCE * (suspect.surprise >= weights.SIGNIFICANT)
     return (
         score
@@ -208,11 +208,7 @@ def _pick_lines(suspects: list[Suspect]) -> None:
         shown.update(trigger.position for trigger in fresh)
         if fresh:
             lead = max(suspect.first - fresh[0].time, 0)
-            gap = (
-                f"{lead} line{'s' * (lead != 1)}"
-                if suspect.axis == Clock.NONE
-                else seconds_in_words(lead)
-            )
+            gap = plural(lead, "line") if suspect.axis == Clock.NONE else seconds_in_words(lead)
             suspect.why.append(
                 f"{gap} after {'a change' if fresh[0].worded else 'an unusual line'}"
             )

@@ -11,6 +11,7 @@ from logscout.rank.suspect import Suspect, Trigger
 from logscout.rank.weights import EDGE, TRIGGER_NEEDS, TRIGGER_VOUCHES, TRIGGER_WORDS
 
 MAX_TRIGGERS = 3
+RECURRING_BLUR = 60
 CLOSE_RUNNER_UP = 2.7
 _UNSEEN = 0.3  # How often a line never seen before is reckoned to have occurred.
 
@@ -22,18 +23,18 @@ class TriggerFinder:
         self._timeline = timeline
         variants = timeline.summary.variants
         self._change, lifecycle = (variants[word].to_numpy() for word in ("change", "lifecycle"))
-        lifecycle = lifecycle & ~variants["routine"].to_numpy()
+        routine = variants["routine"].to_numpy()
         self._words = np.select(
             [self._change, lifecycle],
             [TRIGGER_WORDS["change"], TRIGGER_WORDS["lifecycle"]],
             TRIGGER_WORDS["other"],
         )
-        # One deploy among many is told by its own words; any other line is as common as its pattern.
+        # One deploy among many is told by its own words; another line is as common as its pattern.
         patterns = variants["pattern"].rank("dense").to_numpy().astype(np.int64) + len(variants)
         self._kinds = np.where(self._change, np.arange(len(variants)), patterns)
         level = variants["level"].to_numpy()
         self._eligible = (level < Level.WARN) | ((level < Level.ERROR) & (self._words > 0))
-        self._eligible &= ~variants["strain"].to_numpy()
+        self._eligible &= ~variants["strain"].to_numpy() & (self._change | ~routine)
 
     def corroboration(self, suspect: Suspect) -> float:
         """The surprise that a change just before it adds to a failure's own."""
@@ -61,6 +62,8 @@ class TriggerFinder:
         earlier = self._occurrences_before(kinds, times, cells["count"][rows])
         earlier = earlier + np.bincount(self._kinds, timeline.baseline["count"], size)[kinds]
         overall = np.bincount(self._kinds, timeline.totals, size)[kinds]
+        # A line that recurs may be part of every request, and so always just before its error.
+        blur = blur + (earlier > 0) * RECURRING_BLUR * tick
         chance = (earlier + _UNSEEN) * (lead + blur) / (elapsed + blur)
         claims = self._words[variants] - np.log(chance) - 0.3 * np.log(overall)
         start_up = times - opening <= EDGE * min(elapsed * 3, timeline.times[-1] - opening)

@@ -21,7 +21,7 @@ REACH = 0.15
 # A line's claim to be the trigger is its surprise at lying just before the onset, plus these.
 TRIGGER_NEEDS = 3.1
 TRIGGER_VOUCHES = 5.5  # With such a claim, a change also makes a doubtful failure a clear one.
-TRIGGER_WORDS = {"change": 2.0, "lifecycle": 1.0, "other": -0.5}
+TRIGGER_WORDS = {"change": 2.0, "lifecycle": 1.0, "other": -1.0}
 
 # What each signal adds to a suspect's score, at most.
 STRENGTH = 3.0

@@ -5,10 +5,11 @@ Every line of log text stands behind its line number and a bar, so it cannot pas
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from logscout.model import Answer, Digest, Excerpt, Finding, Omitted, Pattern
+from logscout.model import Answer, Digest, Excerpt, Finding, Omitted, Pattern, plural
 
 VERDICTS = {
     "incident": "something failed or changed for the worse",
@@ -62,10 +63,10 @@ def answer_text(answer: Answer) -> str:
 
 def patterns_text(patterns: Sequence[Pattern], omitted: int = 0) -> str:
     width = max((len(f"{pattern.count:,}") for pattern in patterns), default=0)
-    lines = [
-        f"{p.id} {p.count:>{width},}× {p.level:5} {' '.join(filter(None, (p.when, p.service)))}| {p.template}"
-        for p in patterns
-    ]
+    lines = []
+    for p in patterns:
+        where = " ".join(filter(None, (p.when, p.service)))
+        lines.append(f"{p.id} {p.count:>{width},}× {p.level:5} {where}| {p.template}")
     return "\n".join(
         lines + [f"Left out: {omitted:,} patterns; raise --budget or drop it."] * bool(omitted)
     )
@@ -81,14 +82,11 @@ def overview(digest: Digest) -> str:
     return ", ".join(plural(*count) for count in counts) + f"; {digest.span}" * bool(digest.span)
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def shared_root(digest: Digest) -> str:
     """A long folder that every file lies in, to be named once."""
-    root = os.path.commonprefix([log.name for log in digest.logs if not log.baseline])
-    root = root[: root.rfind(os.sep) + 1]
+    names = [log.name.split(os.sep)[:-1] for log in digest.logs if not log.baseline]
+    shared = itertools.takewhile(lambda parts: len(set(parts)) == 1, zip(*names, strict=False))
+    root = "".join(parts[0] + os.sep for parts in shared)
     return root if len(root) >= MIN_ROOT_CHARS else ""
 
 
@@ -121,7 +119,7 @@ def _file_list(digest: Digest, root: str) -> list[str]:
     names = [log.name.removeprefix(root) for log in digest.logs if not log.baseline]
     if len(names) == 1:
         return [f"file: {root}{names[0]}"]
-    listed = []
+    listed: list[str] = []
     while names and len(", ".join([*listed, names[0]])) <= FILE_LIST_CHARS:
         listed.append(names.pop(0))
     listed += [f"{len(names):,} more"] * bool(names)

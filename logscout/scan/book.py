@@ -31,7 +31,7 @@ class Readings:
     recipes: list[Recipe]  # The whole book's.
 
     def __getitem__(self, column: int) -> Ints:
-        return self.table[column].take(self.codes)
+        return np.take(self.table[column], self.codes).astype(np.int64, copy=False)
 
     def recipes_of(self, lines: Ints) -> list[Recipe]:
         return [self.recipes[i] for i in self.table[Column.RECIPE][self.codes[lines]].tolist()]
@@ -98,8 +98,8 @@ class Book:
         self._parsing = threading.Lock()
 
     def is_full(self) -> bool:
-        parts = (self._telling, self._rows, self.variants, self.minutes, self.blocks)
-        return max(map(len, parts)) > MAX_ENTRIES
+        sizes = (len(self._telling), len(self._rows), len(self.minutes), len(self.blocks))
+        return max(len(self.variants), *sizes) > MAX_ENTRIES
 
     def read(self, shapes: Shapes) -> Readings:
         samples: dict[int, Sample] = {}
@@ -131,7 +131,9 @@ class Book:
         missing = firsts[self._rows.missing(keys[firsts])]
         for at in range(0, len(missing), _BATCH):
             lines, rows = missing[at : at + _BATCH], []
-            parsed = [samples.pop(i, None) or self._sample(shapes, i) for i in lines.tolist()]
+            parsed = [
+                samples.pop(i) if i in samples else self._sample(shapes, i) for i in lines.tolist()
+            ]
             judged = classify([sample.record for sample in parsed], self.rules)
             for sample, line in zip(parsed, judged, strict=True):
                 recipe, row = sample.recipe(line)

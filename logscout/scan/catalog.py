@@ -39,7 +39,7 @@ def open_catalog(paths: Sequence[str], options: ScanOptions) -> Catalog:
     entries: list[Entry] = []
     logs: dict[tuple[bool, str], int] = {}
     skipped: list[str] = []
-    # The baseline goes first, so that a good run kept among the logs is not also read as one of them.
+    # The baseline goes first, so that a good run kept among the logs is not read as one of them.
     for baseline, arguments in ((True, options.baseline), (False, paths)):
         if baseline and not arguments:
             continue

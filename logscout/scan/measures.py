@@ -30,7 +30,7 @@ def read_times(shapes: Shapes, readings: Readings, book: Book) -> tuple[Ints, In
             at = shapes.locate(having, readings.anchors(having, column))
             value, count = shapes.read_digits(at, digits)
             times[having] += value * (1000 if column == Column.SECOND else _FRACTION_SCALE[count])
-    # The rest of a stamp changes once a minute, so it is parsed once for all the lines that share it.
+    # The rest of a stamp changes once a minute, so it is parsed once for all lines that share it.
     keys = mix(hash_spans(shapes.buffer, start, head)) + hash_spans(shapes.buffer, tail, stop)
     keys += shapes.buffer.take(stop - 1) == ord("Z")  # It lies in the slot of the seconds.
     if readings.table[Column.DAY].any():

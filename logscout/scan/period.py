@@ -12,7 +12,8 @@ from logscout.scan.clocks import Clocks, moment
 from logscout.scan.shapes import Arrays
 
 _UNIT_MS = {"s": 1000, "m": 60_000, "h": 3_600_000, "d": DAY_MS, "w": 7 * DAY_MS}
-_AMOUNT = r"(\d{1,9}(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?) *"
+_UNIT = r"s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?"
+_AMOUNT = rf"(\d{{1,9}}(?:\.\d+)?) *({_UNIT}) *"
 _RELATIVE = re.compile(rf"-?(?:{_AMOUNT})+(?:ago)?", re.IGNORECASE)
 
 

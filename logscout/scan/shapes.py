@@ -92,7 +92,7 @@ class Shapes:
 
 def hash_spans(buffer: NDArray[np.uint8], starts: Ints, stops: Ints) -> Keys:
     lengths = np.minimum(stops - starts, _HASHED_BYTES)
-    keys = lengths.view(np.uint64) * _ODD
+    keys: Keys = lengths.view(np.uint64) * _ODD
     shortest, width = int(lengths.min(initial=_HASHED_BYTES)), -(-int(lengths.max(initial=0)) // 8)
     if not width:
         return keys
@@ -161,13 +161,15 @@ def _set_bits(bits: Bits) -> Ints:
     octets = bits.view(np.uint8)
     filled = np.flatnonzero(octets != 0)
     within = np.flatnonzero(_unpack(octets[filled]))
-    return filled[within >> 3] * 8 + (within & 7)
+    places: Ints = filled[within >> 3] * 8 + (within & 7)
+    return places
 
 
 def _bits_before(bits: Bits, places: Ints) -> Ints:
     totals = np.cumsum(np.bitwise_count(bits), dtype=np.int64)
     words = places >> 6
-    return totals[words] - np.bitwise_count(bits[words] >> (places & 63).view(np.uint64))
+    from_there = np.bitwise_count(bits[words] >> (places & 63).view(np.uint64))
+    return np.subtract(totals[words], from_there, dtype=np.int64)
 
 
 def _anchor(edges: list[int], offset: int) -> int:

@@ -35,8 +35,8 @@ class Summary:
     catalog: Catalog
     extents: list[Extent]
     text_bytes: int
-    # One row a variant, at the index that the other frames call `variant`: service, level, template,
-    # shared, pattern, and a flag for each meaning that its words have.
+    # One row a variant, at the index that the other frames call `variant`: service, level,
+    # template, shared, pattern, and a flag for each meaning that its words have.
     variants: pl.DataFrame
     # variant, log, before, axis, count, first, first_at, last, last_at, duration, measured
     cells: pl.DataFrame

@@ -45,7 +45,8 @@ TRACES = {
         [
             'Exception in thread "main" org.shop.WebException: handler threw',
             *LIBRARY,
-            "Caused by: java.security.cert.CertificateExpiredException: NotAfter: Tue Mar 11 09:06:00 UTC 2025",
+            "Caused by: java.security.cert.CertificateExpiredException: "
+            "NotAfter: Tue Mar 11 09:06:00 UTC 2025",
             "\tat com.shop.Trust.check(Trust.java:48)",
             "\t... 54 more",
         ],
@@ -271,7 +272,8 @@ def test_java_util_logging_takes_its_time_from_the_line_above():
 def test_postgresql_csvlog():
     row = (
         '2025-03-11 18:06:17.364 JST,"a","b",10,"[local]",6b.3f,1,"INSERT",2025-03-11 18:00:00 JST,'
-        '4/1,8,{},23505,"{}","Key (id)=(7) exists.",,,,,"INSERT INTO t\nVALUES (7)",,,"web","client backend",,0'
+        '4/1,8,{},23505,"{}","Key (id)=(7) exists.",,,,,'
+        '"INSERT INTO t\nVALUES (7)",,,"web","client backend",,0'
     )
     lines = [row.format("LOG", "fine"), row.format("ERROR", "duplicate key")]
     finding = logscout.scan(write("pg.csv", lines)).findings[0]

@@ -1,4 +1,4 @@
-"""No secret leaves by any door, and what an investigation needs stays. Every secret here is fake."""
+"""No secret leaves by any door, and what an investigation needs stays. All secrets are fake."""
 
 import json
 
@@ -98,7 +98,8 @@ def test_a_key_over_many_lines_also_when_the_window_starts_inside_it(lines, wrap
 
 def test_what_an_investigation_needs_stays():
     line = (
-        "commit 3f9c2ab47d1e4c0f8a6b5d2e9c7f1a0b4e8d6c35 request_id=7b1e6f52-9c3d-4a88-b0e4-52d7c1f9a603"
+        "commit 3f9c2ab47d1e4c0f8a6b5d2e9c7f1a0b4e8d6c35"
+        " request_id=7b1e6f52-9c3d-4a88-b0e4-52d7c1f9a603"
         " on db.example.com (10.0.0.5:5432) at 1741683602761000 input_tokens=512 cache key=cart:7"
         " shop@shop left-pad@1.0.2 failed to refresh token: connection refused"
     )
