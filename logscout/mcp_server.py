@@ -104,31 +104,33 @@ class Investigations:
 
 
 def tool_list() -> list[types.Tool]:
-    def tool(name: str, description: str, schema: dict[str, Any]) -> types.Tool:
-        if name != "scan":
-            schema["properties"] = {SCAN_ID: {"type": "string"}, **schema["properties"]}
-            schema["required"] = [SCAN_ID, *schema["required"]]
-        hints = types.ToolAnnotations(read_only_hint=True)
-        if name == "conclude":
-            hints = types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
-        return types.Tool(
-            name=name, description=description, input_schema=schema, annotations=hints
-        )
-
-    scan = ScanArguments.model_json_schema()
-    scan["properties"] = {
-        name: {key: value for key, value in about.items() if key not in ("title", "default")}
-        for name, about in scan["properties"].items()
-    }
     return [
-        tool(
-            "scan",
-            "Reduce logs to ranked findings.",
-            {key: scan[key] for key in ("type", "properties", "required")},
-        ),
-        *(tool(each.name, each.description, each.schema) for each in TOOLS),
-        tool("conclude", "Check citations, write the handoff.", Diagnosis.model_json_schema()),
+        _tool("scan", "Reduce logs to ranked findings.", ScanArguments.model_json_schema()),
+        *(_tool(tool.name, tool.description, tool.schema) for tool in TOOLS),
+        _tool("conclude", "Check citations, write the handoff.", Diagnosis.model_json_schema()),
     ]
+
+
+def _tool(name: str, description: str, schema: dict[str, Any]) -> types.Tool:
+    schema.pop("description", None)
+    schema = _terse(schema, schema.pop("$defs", {}))
+    if name != "scan":
+        schema["properties"] = {SCAN_ID: {"type": "string"}, **schema["properties"]}
+        schema["required"] = [SCAN_ID, *schema["required"]]
+    hints = types.ToolAnnotations(
+        read_only_hint=name != "conclude", destructive_hint=False, open_world_hint=False
+    )
+    return types.Tool(name=name, description=description, input_schema=schema, annotations=hints)
+
+
+def _terse(part: Any, definitions: dict[str, Any]) -> Any:
+    """A schema goes out with every request, so it keeps only what a model needs."""
+    if not isinstance(part, dict):
+        return part
+    if "$ref" in part:
+        part = definitions[part["$ref"].rpartition("/")[2]]
+    dropped = ("title", "default", "additionalProperties")
+    return {key: _terse(part[key], definitions) for key in part if key not in dropped}
 
 
 def make_server(reach: Reach) -> Server[Any]:
