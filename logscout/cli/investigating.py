@@ -107,9 +107,10 @@ def investigate(
     if isinstance(outcome, dict):
         emit(to_json(outcome) if as_json else request_text(outcome))
         return
+    troubled = outcome.digest.verdict != "clean"
     if outcome.failure:
         notify(f"the model failed, so this is the offline result; {outcome.failure}")
-    elif not outcome.model and via == "auto" and (question or language or model):
+    elif not outcome.model and via == "auto" and (question or (troubled and (language or model))):
         notify("no model was asked: set ANTHROPIC_API_KEY, or give --via claude-code")
     if as_json:
         emit(investigation_json(outcome))

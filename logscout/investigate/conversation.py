@@ -112,7 +112,9 @@ class Conversation(Backend):
         if self.options.via in ("auto", "api"):  # The clouds set their own prices.
             call = replace(call, cost=list_price(self.options.model_name, call))
         self.session.usage.calls.append(call)
-        self._messages.append(dict(reply.to_param()))
+        # As plain data, since the requests are saved.
+        blocks = [block.to_dict(mode="json") for block in reply.content]
+        self._messages.append({"role": "assistant", "content": blocks})
         return reply
 
     def _result(self, block: ToolUseBlock, index: int) -> dict[str, Any]:

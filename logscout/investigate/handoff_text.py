@@ -1,7 +1,7 @@
 """The handoff as Markdown, short enough for a new session to load whole.
 
 Log text stands only in code, and other untrusted words are escaped, so none can become a heading,
-a link or an image.
+an image or HTML.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ MAX_CHARS = 9000
 # From roomy to tight: the items that a list keeps, and the characters that an item keeps.
 SIZES = ((20, 600), (12, 400), (8, 300), (6, 200), (4, 160), (3, 120), (2, 100), (1, 60))
 NOTE_CHARS = 3000
-_CODE_OR_MARKUP = re.compile(r"(?<!`)(`[^`]+`)(?!`)|[\\`<]|\](?=[(:])|^[#>~]")
+_CODE_OR_MARKUP = re.compile(r"(?<!`)(`[^`]+`)(?!`)|[\\`<]|\](?=[(:])|^[>~]|(?<!\S)#(?=[#\s])")
 
 
 def handoff_text(state: Handoff, twin: str) -> str:

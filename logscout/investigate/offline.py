@@ -10,10 +10,12 @@ from logscout.evidence.clip import clip
 from logscout.investigate.diagnosis import Diagnosis, Evidence
 from logscout.investigate.next_steps import read_shown
 from logscout.model import Digest, Excerpt, Finding
-from logscout.render.text import overview, plural
+from logscout.render.text import overview
 
 MAX_CHANGES = 2
 MAX_EFFECTS = 6
+MAX_LAST_WORDS = 3
+NEAR_EXCERPTS = 6
 MAX_NOISE = 5
 TEMPLATE_CHARS = 70
 FIRST_LINE = {
@@ -77,11 +79,11 @@ def _system(logs: Logs, digest: Digest, noise: tuple[str, ...]) -> Diagnosis:
             lines.append((error, "its error" if finding is first else "effect"))
             break
     else:
-        lines += [(hit, "effect") for finding in effects[:1] for hit in _hits(finding)[:1]]
+        lines += [(hit, "effect") for f in effects if f.kind == "error" for hit in _hits(f)][:1]
     separate = [finding for finding in others if not finding.follows]
     if steady:
         lines += [(hit, "also") for finding in separate[:2] for hit in _hits(finding)[:1]]
-        questions = ["When did it begin? Give logs that start earlier, or a good --baseline"]
+        questions = ["Is this normal, or did it begin earlier? Give older logs, or a --baseline"]
     elif changes:
         questions = ["Did the change cause it? Only their closeness in time says so"]
     else:
@@ -101,25 +103,48 @@ def _system(logs: Logs, digest: Digest, noise: tuple[str, ...]) -> Diagnosis:
 
 
 def _build(logs: Logs, digest: Digest) -> Diagnosis:
-    errors = [finding for finding in digest.findings if finding.kind != "step"]
-    ending = [hit for f in digest.findings if f.kind == "step" for hit in _hits(f)]
     first = digest.findings[0]
-    hits = _hits(first)
-    stated = next((hit for hit in hits if _is_error(logs, hit)), None)
-    lines = [(hit, "failure") for hit in hits[:1] if hit is not stated]
-    lines += [(stated, "error")] if stated else []
-    lines += [(hit, "also") for f in errors if f is not first for hit in _hits(f)[:1]][:1]
-    lines += [(hit, "ending") for hit in ending[-1:]]
-    place = f", at {_quoted(first.source_files[0])}" if first.source_files else ""
-    more = f"; {plural(len(errors) - 1, 'other error')} in the scan" * (len(errors) > 1)
-    outcome = "the build failed" if digest.verdict == "incident" else "no step is seen to fail"
+    ending = [hit for f in digest.findings if f.kind == "step" for hit in _hits(f)][-1:]
+    lines = _last_words(first) if first.kind == "step" else _failure_report(logs, first)
+    failed = digest.verdict == "incident"
+    cause = "the build failed" if failed else "no step is seen to fail, but there are errors"
+    if first.kind == "step":
+        cause += ", and no line says why"
+    else:
+        others = sum(finding.kind != "step" for finding in digest.findings) - 1
+        cause += "; its first real error is below" if failed else "; the first is below"
+        cause += f", seen {_times(first)}" * (first.count > 1)
+        cause += f" (`logscout scan` shows {others} more)" * bool(others)
+    stated = any(label == "error" for _, label in lines)
     return Diagnosis(
-        cause=f"{outcome}: {', '.join(filter(None, (*first.why, _times(first))))}{place}{more}",
-        confidence="medium" if stated and digest.verdict == "incident" else "low",
-        evidence=_cited(logs, lines),
+        cause=cause,
+        confidence="medium" if stated and failed else "low",
+        evidence=_cited(logs, [*lines, *((hit, "ending") for hit in ending)]),
         open_questions=("What changed since the last good run? Give its log as --baseline",)
         * (not any(log.baseline for log in digest.logs)),
     )
+
+
+def _failure_report(logs: Logs, finding: Finding) -> list[tuple[Excerpt, str]]:
+    """What failed, and the reason that is given under it."""
+    wordy = _wordy(finding)
+    start = next((index for index, e in enumerate(wordy) if e.role == "hit"), 0)
+    report = wordy[start:]
+    reasons = [e for e in report if _states_a_reason(logs, e)]
+    reason = next((e for e in reasons if e.role == "hit"), reasons[0] if reasons else None)
+    if reason is None:
+        below = report[1:NEAR_EXCERPTS]
+        told = [excerpt for excerpt in below if excerpt.role == "hit"] or below
+        return list(zip([*report[:1], *told], ("failure", "then", "then"), strict=False))
+    if reason is not report[0]:
+        return [(report[0], "failure"), (reason, "error")]
+    return [(reason, "error")]
+
+
+def _last_words(step: Finding) -> list[tuple[Excerpt, str]]:
+    hits = _hits(step)
+    before = [e for e in _wordy(step) if not hits or e.line < hits[-1].line]
+    return [(excerpt, "last output") for excerpt in before[-MAX_LAST_WORDS:]]
 
 
 def _changes(digest: Digest, finding: Finding) -> list[Excerpt]:
@@ -130,7 +155,13 @@ def _changes(digest: Digest, finding: Finding) -> list[Excerpt]:
 
 
 def _hits(finding: Finding) -> list[Excerpt]:
-    return [e for e in finding.excerpts if e.role == "hit" and _WORD.search(e.text)]
+    return [
+        excerpt for excerpt in finding.excerpts if excerpt.role == "hit" and excerpt.text.strip()
+    ]
+
+
+def _wordy(finding: Finding) -> list[Excerpt]:
+    return [excerpt for excerpt in finding.excerpts if _WORD.search(excerpt.text)]
 
 
 def _deepest_error(logs: Logs, finding: Finding) -> Excerpt | None:
@@ -144,9 +175,10 @@ def _deepest_error(logs: Logs, finding: Finding) -> Excerpt | None:
     return found
 
 
-def _is_error(logs: Logs, excerpt: Excerpt) -> bool:
+def _states_a_reason(logs: Logs, excerpt: Excerpt) -> bool:
     message, rules = _message(logs, excerpt), logs.catalog.rules
-    return bool(rules["exception"].first(message) or rules["diagnostic"].first(message))
+    stated = rules["exception"].first(message) or rules["diagnostic"].first(message)
+    return bool(stated) and not message.endswith(":")  # After a colon, the reason is yet to come.
 
 
 def _cited(logs: Logs, lines: Sequence[tuple[Excerpt, str]]) -> tuple[Evidence, ...]:
@@ -167,7 +199,7 @@ def _message(logs: Logs, excerpt: Excerpt) -> str:
 
 def _described(finding: Finding) -> str:
     what = _quoted(finding.template.partition(" ← ")[0]) + _in(finding.service)
-    how = finding.why[0] if finding.kind not in ("error", "warning") else _times(finding)
+    how = _times(finding) if finding.kind in ("error", "warning") else VERBS.get(finding.kind)
     return " ".join(filter(None, (what, how)))
 
 

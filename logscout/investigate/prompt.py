@@ -6,7 +6,7 @@ import hashlib
 
 from logscout.evidence.redact import PLACEHOLDER, one_line, printable
 from logscout.resources import data_folder
-from logscout.rules.loader import builtin_rules
+from logscout.rules.loader import Rules, builtin_rules
 from logscout.rules.secrets import replace_secrets
 
 
@@ -48,10 +48,10 @@ def repair_request(problems: list[str]) -> str:
 
 
 def scrub(text: str) -> str:
-    return one_line(redact_words(text)).strip()
+    return one_line(redact_words(text, builtin_rules())).strip()
 
 
-def redact_words(text: str) -> str:
+def redact_words(text: str, rules: Rules) -> str:
     """Redact what did not come from the logs, and make it printable.
 
     These placeholders have no number: one shared with the logs would confirm a guessed secret.
@@ -60,4 +60,4 @@ def redact_words(text: str) -> str:
     def placeholder(label: str, secret: str) -> str:
         return secret if PLACEHOLDER.fullmatch(secret) else f"[redacted-{label}]"
 
-    return replace_secrets(printable(text), builtin_rules(), placeholder)
+    return replace_secrets(printable(text), rules, placeholder)

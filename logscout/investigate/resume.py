@@ -15,9 +15,9 @@ from logscout.evidence.redact import one_line, printable
 from logscout.investigate.handoff import FORMAT, TITLE, TWIN, Handoff, beside, line_mark
 from logscout.investigate.prompt import redact_words, scrub
 from logscout.investigate.store import newest
-from logscout.model import LogFile, LogscoutError, ScanOptions
+from logscout.model import LogFile, LogscoutError, ScanOptions, plural
 from logscout.read.source import fingerprint
-from logscout.render.text import plural
+from logscout.rules.loader import load_rules
 
 MAX_BYTES = 1 << 20
 NAMES_CHARS = 140
@@ -67,7 +67,7 @@ def load(file: str | os.PathLike[str]) -> Earlier:
     own = set(map(line_mark, state.notes))
     notes = [line for line in lines if line_mark(line) not in written - own and line.strip()]
     # Together, so that a key pasted over several lines is seen as one.
-    redacted = redact_words("\n".join(notes + hidden))
+    redacted = redact_words("\n".join(notes + hidden), load_rules())
     return Earlier(path, state, tuple(filter(str.strip, redacted.split("\n"))))
 
 

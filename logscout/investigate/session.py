@@ -19,8 +19,8 @@ from logscout.investigate.resume import Earlier
 from logscout.investigate.saving import save
 from logscout.investigate.summary import conclusion_of, summary_text
 from logscout.investigate.usage import Usage
-from logscout.model import Conclusion, Digest, LogscoutError, ScanOptions
-from logscout.render.text import answer_text, digest_text, overview
+from logscout.model import Conclusion, Digest, LogscoutError, Moment, ScanOptions
+from logscout.render.text import answer_text, digest_text, overview, shared_root
 from logscout.tokens import CHARS_PER_TOKEN, estimate_tokens
 from logscout.tools import find_tool
 
@@ -101,9 +101,8 @@ class Session:
         state = self._state(diagnosis, model, usage, failure)
         path = save(state, sent, handoff)
         conclusion = conclusion_of(state, path)
-        return Investigation(
-            summary_text(state, conclusion), path, self.digest, usage, conclusion, model, failure
-        )
+        summary = summary_text(state, conclusion, shared_root(self.digest))
+        return Investigation(summary, path, self.digest, usage, conclusion, model, failure)
 
     def _give(self, text: str) -> str:
         self._given.append(fence(text))
@@ -139,7 +138,7 @@ class Session:
             chain=said(*diagnosis.chain),
             evidence=facts,
             guesses=said(*diagnosis.guesses),
-            timeline=digest.timeline,
+            timeline=digest.timeline or _short_timeline(digest),
             ruled_out=_merged(said(*diagnosis.ruled_out), before.ruled_out if before else ()),
             checks=_merged(tuple(self._checks), before.checks if before else ()),
             open_questions=said(*diagnosis.open_questions),
@@ -163,6 +162,23 @@ def require_redaction(options: ScanOptions) -> None:
             "--no-redact is refused here, since a handoff is written for a model to read:"
             " use it with scan or show"
         )
+
+
+def _short_timeline(digest: Digest) -> tuple[Moment, ...]:
+    """A digest spends no tokens on a timeline of a step or two, but a handoff needs one."""
+    moments = []
+    for f in digest.findings[:1] if digest.kind == "system" else ():
+        moments += [
+            Moment("before", "change", None, e.text, e.file, e.line, f.id)
+            for e in f.excerpts
+            if e.role == "change"
+        ]
+        moments += [
+            Moment(f.when, "failure", f.service, f.template, e.file, e.line, f.id)
+            for e in f.excerpts
+            if e.role == "hit"
+        ][:1]
+    return tuple(moments)
 
 
 def _merged(fresh: tuple[str, ...], kept: tuple[str, ...]) -> tuple[str, ...]:

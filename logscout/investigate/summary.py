@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-import os
 from pathlib import Path
 
 from logscout.evidence.clip import clip
@@ -20,7 +18,10 @@ NO_MODEL = "no model was used"
 
 def headline(state: Handoff) -> str:
     if not state.model:
-        lead = {"clean": "No failure found", "steady": "No onset found, but a leading suspect"}
+        lead = {
+            "clean": "No failure found",
+            "steady": "Steady errors with no onset; leading suspect",
+        }
         return f"{lead.get(state.verdict, 'Leading suspect')} ({NO_MODEL})"
     model = clip(state.model, 60, 0)
     if state.confidence == "insufficient":
@@ -30,9 +31,10 @@ def headline(state: Handoff) -> str:
     return f"Cause ({state.confidence} confidence{', unverified' * unverified}; {model})"
 
 
-def summary_text(state: Handoff, conclusion: Conclusion) -> str:
+def summary_text(state: Handoff, conclusion: Conclusion, root: str) -> str:
+    """Files are named without `root`, the folder that they share."""
     for width in WIDTHS:
-        if len(text := "\n".join(_lines(state, width))) <= MAX_CHARS:
+        if len(text := "\n".join(_lines(state, root, width))) <= MAX_CHARS:
             break
     return f"{text}\nHandoff: {conclusion.handoff}\n{conclusion.usage}"
 
@@ -43,7 +45,7 @@ def conclusion_of(state: Handoff, path: Path) -> Conclusion:
     return Conclusion(
         state.cause,
         state.confidence,
-        state.model or f"{NO_MODEL}: this is the leading suspect, by ranking alone",
+        state.model or NO_MODEL + ": this is the leading suspect" * (state.verdict != "clean"),
         (*state.chain, *(f"Guess: {guess}" for guess in state.guesses)),
         tuple(Citation(f.file, f.line, f.quote, f.shows, f.verified) for f in state.evidence),
         state.ruled_out,
@@ -57,20 +59,17 @@ def conclusion_of(state: Handoff, path: Path) -> Conclusion:
     )
 
 
-def _lines(state: Handoff, width: int) -> list[str]:
+def _lines(state: Handoff, root: str, width: int) -> list[str]:
     rest = []
     if state.chain:
         rest.append(f"Effects: {_joined(state.chain, width)}")
     if state.open_questions and (state.confidence == "insufficient" or not state.chain):
-        rest.append(f"Open: {_joined(state.open_questions, width)}")
+        rest.append(f"Open: {clip(state.open_questions[0], width, 0)}")
     elif state.guesses:
         rest.append(f"Guess: {_joined(state.guesses, width)}")
     commands = [f"Next (suggested, not run): {command}" for command in state.suggested_commands]
     commands += [f"Next: {command.command}" for command in state.commands]
     rest += [line for line in commands if len(line) <= COMMAND_CHARS][:1]
-    folders = [log.name.split(os.sep)[:-1] for log in state.logs if not log.baseline]
-    shared = itertools.takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
-    root = "".join(names[0] + os.sep for names in shared)
     facts = [_fact(fact, root, width, not state.model) for fact in state.evidence[:MAX_FACTS]]
     return [f"{headline(state)}: {clip(state.cause, width * 3, 0)}", *facts, *rest]
 

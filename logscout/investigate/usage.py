@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from logscout.render.text import plural
+from logscout.model import plural
 
 # The Anthropic API's list prices, in dollars for a million tokens in and out.
 PRICES = {
