@@ -12,7 +12,7 @@ from logscout.model import Digest
 from logscout.parse.lines import LineReader
 from logscout.parse.record import Record
 
-LINES_ABOVE, LINES_BELOW = 10, 20
+LINES_ABOVE, LINES_BELOW = 10, 30
 MAX_WINDOWS = 3
 MIN_ID_CHARS = 8
 TROUBLE_WORDS = "(?i)warn|retry|slow|time.?out"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -117,8 +117,10 @@ def _read_twin(path: Path) -> Handoff:
 
 def _report(state: Handoff) -> list[str]:
     changed = defaultdict(list)
+    namesakes = Counter(os.path.basename(log.name) for log in state.logs)
     for log in state.logs:
-        changed[_fate(log)].append(log.name)
+        short = os.path.basename(log.name)
+        changed[_fate(log)].append(short if namesakes[short] == 1 else log.name)
     lines = [
         f"{len(names):,} of {plural(len(state.logs), 'log')} {fate}: "
         + clip(", ".join(names), NAMES_CHARS, 0)

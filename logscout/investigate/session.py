@@ -165,7 +165,7 @@ def require_redaction(options: ScanOptions) -> None:
 
 
 def _short_timeline(digest: Digest) -> tuple[Moment, ...]:
-    """A digest spends no tokens on a timeline of a step or two, but a handoff needs one."""
+    """A digest spends no tokens on a very short timeline, but a handoff needs one."""
     moments = []
     for f in digest.findings[:1] if digest.kind == "system" else ():
         moments += [
