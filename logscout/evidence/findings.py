@@ -109,7 +109,7 @@ def _moments(
     summary: Summary,
     overview: Overview,
 ) -> list[tuple[tuple[int, int], Moment]]:
-    heads = {candidate.position: candidate for candidate in candidates if not candidate.part}
+    heads = {c.position: c for c in sorted(candidates, key=lambda c: c.weight) if not c.part}
     # Whole-second stamps can put an effect a moment before its cause.
     onset = suspect.first
     if suspect.follows and suspect.follows.first <= suspect.latest_onset:

@@ -27,6 +27,7 @@ def service_of_pod(name: str) -> str:
 
 def log_names(paths: Sequence[str]) -> list[str]:
     """Name the log that each file belongs to. The files of a rotated set share a name."""
+    paths = [os.fsencode(path).decode(errors="replace") for path in paths]
     stems = [_stem(path) for path in paths]
     folders = [_DATE.sub("", os.path.basename(os.path.dirname(path))) for path in paths]
     homes: dict[str, set[str]] = defaultdict(set)

@@ -17,9 +17,9 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from logscout.evidence.clip import clip
-from logscout.model import Activity, Conclusion, Digest, Excerpt
+from logscout.model import Activity, Conclusion, Digest, Excerpt, plural
 from logscout.render import story
-from logscout.render.text import VERDICTS, overview, plural, shared_root
+from logscout.render.text import VERDICTS, overview, shared_root
 
 # These bound the page's size, whatever the size of the logs.
 MAX_FILES = 100

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.text import Text
 
 from logscout.evidence.clip import clip
-from logscout.model import Answer, Conclusion, Digest, Excerpt, Finding, Omitted, Pattern
+from logscout.model import Answer, Conclusion, Digest, Excerpt, Finding, Omitted, Pattern, plural
 from logscout.render.story import (
     MARKS,
     RULE,
@@ -28,7 +28,7 @@ from logscout.render.story import (
     tell,
     windows,
 )
-from logscout.render.text import VERDICTS, overview, plural, shared_root
+from logscout.render.text import VERDICTS, overview, shared_root
 
 Lines = Iterator[Text]
 

@@ -169,7 +169,8 @@ def _bits_before(bits: Bits, places: Ints) -> Ints:
     totals = np.cumsum(np.bitwise_count(bits), dtype=np.int64)
     words = places >> 6
     from_there = np.bitwise_count(bits[words] >> (places & 63).view(np.uint64))
-    return np.subtract(totals[words], from_there, dtype=np.int64)
+    before: Ints = totals[words] - from_there
+    return before
 
 
 def _anchor(edges: list[int], offset: int) -> int:

@@ -1,0 +1,71 @@
+"""Times `logscout scan` beside logfold, Drain3 and ripgrep, from a cold page cache.
+
+uv run --with 'logfold[cli]' --with drain3 benchmarks/speed.py LOG... [--expect TEXT]
+"""
+
+import argparse
+import itertools
+import json
+import time
+from pathlib import Path
+
+from timing import LOGSCOUT, row, side_by_side
+
+DRAIN_BYTES = 20_000_000  # Its speed is steady, and a gigabyte would take minutes.
+
+
+def drain_bytes_per_second(log: Path) -> float:
+    from drain3 import TemplateMiner
+    from drain3.masking import MaskingInstruction
+    from drain3.template_miner_config import TemplateMinerConfig
+
+    config = TemplateMinerConfig()
+    config.masking_instructions = [MaskingInstruction(r"\b[0-9a-f]*\d[\w.:-]*", "*")]
+    miner, read, started = TemplateMiner(config=config), 0, time.perf_counter()
+    with log.open(errors="replace") as file:
+        for line in file:
+            miner.add_log_message(line.rstrip())
+            if (read := read + len(line)) > DRAIN_BYTES:
+                break
+    return read / (time.perf_counter() - started)
+
+
+def cited_rightly(digest: str, log: Path, texts: list[str]) -> bool:
+    """The first finding quotes one of the texts, and the line that it cites holds it."""
+    for excerpt in json.loads(digest)["findings"][0]["excerpts"]:
+        for text in (text for text in texts if text in excerpt["text"]):
+            with log.open("rb") as file:
+                return text.encode() in next(itertools.islice(file, excerpt["line"] - 1, None))
+    return False
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("logs", nargs="+", type=Path)
+    parser.add_argument("--expect", action="append", default=[], help="text of a planted cause")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    row("log", "MB", "scan, s", "peak MB", "× logfold", "× Drain3", "× rg -c", "cause cited")
+    row(*["---"] * 8)
+    for log in arguments.logs:
+        commands = {
+            "scan": [LOGSCOUT, "scan", "--json", str(log)],
+            "logfold": ["logfold", "analyze", str(log)],
+            "rg": ["rg", "-c", "ERROR", str(log)],
+        }
+        runs = side_by_side(commands, arguments.rounds, cold=log)
+        scan, size = runs["scan"], log.stat().st_size
+        row(
+            log.name,
+            f"{size / 1e6:,.1f}",
+            f"{scan.seconds:.2f}",
+            f"{scan.megabytes:.0f}",
+            f"{runs['logfold'].seconds / scan.seconds:.2f}",
+            f"{size / scan.seconds / drain_bytes_per_second(log):.1f}",
+            f"{runs['rg'].seconds / scan.seconds:.2f}",
+            cited_rightly(scan.output, log, arguments.expect) if arguments.expect else "",
+        )
+
+
+if __name__ == "__main__":
+    main()
