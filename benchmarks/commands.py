@@ -32,7 +32,9 @@ def main() -> None:
                 ("search", "(?i)timed out", log): functools.partial(logs.search, "(?i)timed out"),
                 ("trace", request, log): functools.partial(logs.trace, request),
                 ("patterns", log): logscout.Logs(log).patterns,
-                ("export", log, "-o", f"{folder}/events.parquet"): lambda log=log: sum(map(len, logscout.Logs(log).export())),
+                ("export", log, "-o", f"{folder}/events.parquet"): lambda log=log: sum(
+                    map(len, logscout.Logs(log).export())
+                ),
                 ("investigate", log, "--via", "offline", "--handoff", f"{folder}/handoff.md"): None,
             }
             for words, call in calls.items():
@@ -40,7 +42,13 @@ def main() -> None:
                 [done] = side_by_side({words[0]: [LOGSCOUT, *words]}, 1 if slow else 3).values()
                 started = time.perf_counter()
                 library = f"{call() and time.perf_counter() - started:.2f}" if call else ""
-                row(Path(log).name, words[0], f"{done.seconds:.2f}", library, f"{done.megabytes:.0f}")
+                row(
+                    Path(log).name,
+                    words[0],
+                    f"{done.seconds:.2f}",
+                    library,
+                    f"{done.megabytes:.0f}",
+                )
 
 
 if __name__ == "__main__":

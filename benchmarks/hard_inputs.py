@@ -42,11 +42,15 @@ def plain() -> str:
 
 MESSAGES: dict[str, Callable[[], str]] = {
     "plain": plain,
-    "base62 ids": lambda: ordinary("".join(rng.choices(string.ascii_letters + string.digits, k=14))),
+    "base62 ids": lambda: ordinary(
+        "".join(rng.choices(string.ascii_letters + string.digits, k=14))
+    ),
     "letter ids": lambda: ordinary("".join(rng.choices(string.ascii_letters, k=14))),
     "unique lines": lambda: "INFO " + " ".join(rng.choices(WORDS, k=rng.randint(6, 14))),
     "half errors": lambda: failure() if rng.random() < 0.5 else ordinary(),
-    "stack traces": lambda: f"{failure()}\njava.lang.IllegalStateException: no {rng.choice(NOUNS)}{FRAMES}",
+    "stack traces": lambda: (
+        f"{failure()}\njava.lang.IllegalStateException: no {rng.choice(NOUNS)}{FRAMES}"
+    ),
 }
 WRAPPERS: dict[str, Callable[[str, str], str]] = {
     "cri": lambda stamp, text: f"{stamp} {'stderr' if text[0] == 'E' else 'stdout'} F {text}",
@@ -86,7 +90,9 @@ def make(kind: str, folder: Path, size: int) -> Path:
         path.mkdir()
         with make("plain", folder, size).open("rb") as source:
             for number in range(SMALL_FILES):
-                (path / f"part-{number}.log").write_bytes(b"".join(source.readlines(size // SMALL_FILES)))
+                (path / f"part-{number}.log").write_bytes(
+                    b"".join(source.readlines(size // SMALL_FILES))
+                )
     else:
         with path.open("wb") as file:
             file.writelines(lines(kind, size))
@@ -100,7 +106,10 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=300)
     arguments = parser.parse_intermixed_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    paths = {kind: make(kind, arguments.folder, arguments.megabytes * 10**6) for kind in ["plain", *(arguments.kinds or KINDS)]}
+    paths = {
+        kind: make(kind, arguments.folder, arguments.megabytes * 10**6)
+        for kind in ["plain", *(arguments.kinds or KINDS)]
+    }
     row("input", "scan, s", "× the plain log's time", "peak MB", "cause in the digest")
     row(*["---"] * 5)
     plain_seconds = 0.0
@@ -109,10 +118,18 @@ def main() -> None:
         for _ in range(3):
             forget(path)
             piped = kind == "stdin"
-            runs.append(run([LOGSCOUT, "scan", "-" if piped else str(path)], path if piped else None))
+            runs.append(
+                run([LOGSCOUT, "scan", "-" if piped else str(path)], path if piped else None)
+            )
         done = sorted(runs, key=lambda done: done.seconds)[1]
         plain_seconds = plain_seconds or done.seconds
-        row(kind, f"{done.seconds:.1f}", f"{done.seconds / plain_seconds:.1f}", f"{done.megabytes:.0f}", done.errors or CAUSE in done.output)
+        row(
+            kind,
+            f"{done.seconds:.1f}",
+            f"{done.seconds / plain_seconds:.1f}",
+            f"{done.megabytes:.0f}",
+            done.errors or CAUSE in done.output,
+        )
 
 
 if __name__ == "__main__":

@@ -15,8 +15,17 @@ FAILURE = b"2026-01-01T00:00:00Z ERROR disk is gone\n"
 
 
 def make_inputs(folder: Path) -> dict[str, Path]:
-    names = ("500 MB line", "nested JSON", "gzip bomb", "zstd bomb", "truncated gzip", "loop and FIFO")
-    long_line, nested, gzip_bomb, zstd_bomb, truncated, odd = paths = [folder / str(n) for n in range(6)]
+    names = (
+        "500 MB line",
+        "nested JSON",
+        "gzip bomb",
+        "zstd bomb",
+        "truncated gzip",
+        "loop and FIFO",
+    )
+    long_line, nested, gzip_bomb, zstd_bomb, truncated, odd = paths = [
+        folder / str(n) for n in range(6)
+    ]
     with long_line.open("wb") as file:
         file.writelines([b"word " * 200_000] * 500 + [b"\n", FAILURE])
     nested.write_bytes(b'{"a":' * 40_000 + b"1" + b"}" * 40_000 + b"\n" + FAILURE)
@@ -39,8 +48,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name, path in make_inputs(Path(folder)).items():
             done = run([LOGSCOUT, "scan", str(path)], cpu_seconds=60)
-            said = [line for line in (done.output + done.errors).split("\n") if f"{path}" in line and ": " in line[8:]]
-            row(name, done.status, f"{done.seconds:.1f}", f"{done.megabytes:.0f}", "; ".join(line.rpartition(": ")[2] for line in said) or done.errors[-200:])
+            said = [
+                line
+                for line in (done.output + done.errors).split("\n")
+                if f"{path}" in line and ": " in line[8:]
+            ]
+            row(
+                name,
+                done.status,
+                f"{done.seconds:.1f}",
+                f"{done.megabytes:.0f}",
+                "; ".join(line.rpartition(": ")[2] for line in said) or done.errors[-200:],
+            )
 
 
 if __name__ == "__main__":

@@ -48,8 +48,13 @@ def main() -> None:
             digest = logscout.digest_text(logscout.scan(log, budget=budget))
             for method, text in (("logscout", digest), ("tail", whole), ("grep", matches)):
                 kept = normal(text[-2 * budget :])
-                hits = [(critical, any(s in kept for s in spellings)) for critical, spellings in wanted]
-                for name, some in (("critical", [hit for critical, hit in hits if critical]), ("all", [hit for _, hit in hits])):
+                hits = [
+                    (critical, any(s in kept for s in spellings)) for critical, spellings in wanted
+                ]
+                for name, some in (
+                    ("critical", [hit for critical, hit in hits if critical]),
+                    ("all", [hit for _, hit in hits]),
+                ):
                     scores[method, budget, name] += [mean(some)] if some else []
     if not truths:
         sys.exit(f"{sys.argv[1]} holds no ground_truth.json")

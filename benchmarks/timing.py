@@ -40,7 +40,9 @@ def run(command: list[str], stdin: Path | None = None, cpu_seconds: int = 3600) 
         open(stdin or os.devnull, "rb") as source,
     ):
         started = time.perf_counter()
-        process = subprocess.Popen(command, stdin=source, stdout=output, stderr=errors, preexec_fn=cap)
+        process = subprocess.Popen(
+            command, stdin=source, stdout=output, stderr=errors, preexec_fn=cap
+        )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -51,7 +53,9 @@ def run(command: list[str], stdin: Path | None = None, cpu_seconds: int = 3600) 
     return Run(seconds, usage.ru_maxrss * 1024 / 1e6, process.returncode, *texts)
 
 
-def side_by_side(commands: dict[str, list[str]], rounds: int, cold: Path | None = None) -> dict[str, Run]:
+def side_by_side(
+    commands: dict[str, list[str]], rounds: int, cold: Path | None = None
+) -> dict[str, Run]:
     """The median run of each command. They take turns, so a busy spell hits all alike."""
     runs: dict[str, list[Run]] = {name: [] for name in commands}
     for _ in range(rounds):

@@ -1,5 +1,6 @@
 """The `logscout` command."""
 
+import gc
 import os
 import sys
 
@@ -18,9 +19,14 @@ def main() -> None:
         case _:
             # numpy would start a thread for each core, for linear algebra that logscout never does.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+            # Importing polars makes enough objects for hundreds of collections that free nothing.
+            gc.set_threshold(200_000)
             from logscout.cli.app import run
 
-            run()
+            try:
+                run()
+            finally:
+                gc.freeze()  # Nor need they be walked once more on the way out.
 
 
 if __name__ == "__main__":

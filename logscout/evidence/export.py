@@ -11,7 +11,7 @@ import polars as pl
 from logscout.evidence.redact import Redactor, one_line
 from logscout.model import Level
 from logscout.parse.lines import LineReader
-from logscout.parse.page import Page, read_page
+from logscout.parse.page import read_page
 from logscout.parse.stamps import Clock
 from logscout.rules.secrets import secret_screen
 from logscout.scan.blocks import writers_of
@@ -28,7 +28,7 @@ _UNPRINTABLE = r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}--[\t\n]]"
 def export_events(summary: Summary, redact: Redactor) -> Iterator[pl.DataFrame]:
     """Frames of file, line, time, level, service, pattern and message, in file order."""
     catalog = summary.catalog
-    work = functools.partial(_export_job, reading_of(catalog), summary.period, redact.enabled)
+    work = functools.partial(_export_job, reading_of(catalog), summary.period)
     names = pl.Series([one_line(entry.source.name) for entry in catalog.entries])
     services = {s: one_line(redact(s)) or None for s in summary.variants["service"].unique().sort()}
     facts = summary.keys.join(summary.variants, "variant").select(
@@ -61,10 +61,10 @@ def export_events(summary: Summary, redact: Redactor) -> Iterator[pl.DataFrame]:
 
 
 def _export_job(
-    reading: Reading, period: Period | None, hide_keys: bool, job: Job
+    reading: Reading, period: Period | None, job: Job
 ) -> tuple[pl.DataFrame, list[tuple[int, int]]]:
     reader = LineReader(reading.rules, job.layout)
-    pages = [read_page(piece.chunk, reader, hide_keys) for piece in job.pieces]
+    pages = [read_page(piece.chunk, reader, hide_keys=False) for piece in job.pieces]
     events = extract_events(job, pages, reading)
     columns = period.select(events.columns) if period else events.columns
     numbers = np.concatenate([page.line_numbers() for page in pages]) + 1
@@ -72,16 +72,15 @@ def _export_job(
         key="variant",
         file=pl.col("position") // (1 << RECORD_BITS),
         line=numbers[columns["head"]],
-        message=_messages(events, pages, reader).gather(columns["head"]),
+        message=_messages(events, reader).gather(columns["head"]),
     )
     sizes = [(piece.file, page.line_count) for piece, page in zip(job.pieces, pages, strict=True)]
     return frame.filter(~pl.col("before")), sizes
 
 
-def _messages(events: Events, pages: list[Page], reader: LineReader) -> pl.Series:
+def _messages(events: Events, reader: LineReader) -> pl.Series:
     """For each line that starts an event, its message and the lines that continue it."""
-    shapes, readings = events.shapes, events.readings
-    data = b"".join(page.data for page in pages)  # The shapes' copy may have had words blanked.
+    data, shapes, readings = events.data, events.shapes, events.readings
     starts, stops = shapes.starts[:-1].copy(), shapes.starts[1:] - 1
     sliced = (readings[Column.MESSAGE] >= 0) | (starts == stops)
     if (lines := readings.having(Column.MESSAGE)) is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -71,18 +72,23 @@ _BARE = Record("", "")
 
 
 def _judge(texts: list[str], protected: list[str], rules: Rules) -> list[dict[str, Any]]:
-    text = pl.col("text")
-    meant = text.str.replace_all(rules["benign"].any, " ")
     frame = pl.DataFrame({"text": texts, "protected": protected}, {"text": str, "protected": str})
-    return frame.select(
-        *(text.str.contains(rules[kind].any).alias(kind) for kind in _PARTS + _WORDS),
-        blank=text.str.strip_chars() == "",
-        indent=text.str.len_bytes() - text.str.strip_chars_start(" \t").str.len_bytes(),
-        benign=text.str.contains(rules["failure"].any) & ~meant.str.contains(rules["failure"].any),
-        failure=meant.str.contains(rules["failure"].any),
-        crash=meant.str.contains(rules["crash"].any),
-        template=mask(pl.col("protected"), rules),
-    ).to_dicts()
+    meant = pl.col("text").str.replace_all(rules["benign"].any, " ")
+    return frame.with_columns(meant=meant).select(_questions(rules)).to_dicts()
+
+
+@functools.lru_cache(maxsize=4)
+def _questions(rules: Rules) -> list[pl.Expr]:
+    text, meant = pl.col("text"), pl.col("meant")
+    questions = {
+        **{kind: text.str.contains(rules[kind].any) for kind in _PARTS + _WORDS},
+        **{kind: meant.str.contains(rules[kind].any) for kind in ("failure", "crash")},
+        "alarming": text.str.contains(rules["failure"].any),
+        "blank": text.str.strip_chars() == "",
+        "indent": text.str.len_bytes() - text.str.strip_chars_start(" \t").str.len_bytes(),
+        "template": mask(pl.col("protected"), rules),
+    }
+    return [question.alias(name) for name, question in questions.items()]
 
 
 def _line(record: Record, row: dict[str, Any], inner: tuple[Line, ...]) -> Line:
@@ -96,7 +102,7 @@ def _line(record: Record, row: dict[str, Any], inner: tuple[Line, ...]) -> Line:
         bool(record.stamp),
         row["indent"],
         row["library"],
-        row["benign"],
+        row["alarming"] and not row["failure"],
         row["exception"],
         row["announcer"],
         inner,

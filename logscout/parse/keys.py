@@ -8,6 +8,7 @@ import re
 from logscout.parse.lines import LineReader
 
 HIDDEN = b"[redacted-private-key]"
+KEY_WORDS = b"PRIVATE KEY"
 MAX_KEY_LINES = 400  # Enough for a 16,384-bit key with other writers' lines in between.
 _MARKER = re.compile(rb"-----(BEGIN|END) [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----")
 _BODY = re.compile(rb"[A-Za-z0-9+/=]{2,}")
@@ -15,13 +16,13 @@ _LONG_RUN = re.compile(rb"(?:[A-Za-z0-9+/=]|\\/){60,}|[A-Za-z0-9+/]{2,}={1,2}(?!
 
 
 def hide_private_keys(data: bytes, reader: LineReader) -> bytes:
-    if b"PRIVATE KEY" not in data:
+    if KEY_WORDS not in data:
         return data
     lines = data.split(b"\n")
     marks = [
         (index, word == b"BEGIN")
         for index, line in enumerate(lines)
-        if b"PRIVATE KEY" in line
+        if KEY_WORDS in line
         for word in _MARKER.findall(line)
     ]
     bounds = [(-1, False), *marks, (len(lines), True)]

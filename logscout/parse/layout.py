@@ -34,9 +34,7 @@ class Layout:
 
 
 def sniff(sample: str, date_order: str | None) -> Layout:
-    day_first = (
-        date_order == "dmy" if date_order else day_comes_first(sample[:4096] + sample[-1024:])
-    )
+    day_first = date_order == "dmy" if date_order else day_comes_first(sample)
     if _PRETTY_START.match(sample):
         # CloudWatch Insights writes a record as a list of fields and values.
         brackets = "[]" if '"field":' in sample[:600] else "{}"
@@ -46,13 +44,17 @@ def sniff(sample: str, date_order: str | None) -> Layout:
         return Layout(",", tuple(names("postgres_csv")), 0, day_first=day_first)
     rows = sample[:4096].split("\n", HEADER_WITHIN_ROWS)[:HEADER_WITHIN_ROWS]
     for number, row in enumerate(rows, start=1):
-        if row[:1].isdigit() and number > 3:
+        if row[:1].isdigit() or row.startswith("{"):
             continue
         for delimiter in ",;\t|":
-            if delimiter in row and row[0] != "{" and (columns := _header(row, delimiter)):
+            if delimiter in row and (columns := _header(row, delimiter)):
                 return Layout(delimiter, columns, number, day_first=day_first)
     batched = any(map(_BATCH.match, sample.split("\n", 3)[:3]))
-    return Layout(batched=batched, cri=bool(_CRI.search(sample[:4096])), day_first=day_first)
+    return Layout(
+        batched=batched,
+        cri=" std" in sample and bool(_CRI.search(sample, 0, 4096)),
+        day_first=day_first,
+    )
 
 
 def split_row(row: str, delimiter: str) -> list[str]:

@@ -18,10 +18,8 @@ Ints = NDArray[np.int64]
 
 # Also as JSON escapes them, and as `cat -v` and some CI exports spell them.
 _COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-B0])")
-_SPELLED_COLOUR = [
-    (b"\\", re.compile(rb"\\u001[bB]\[[0-9;?]*[A-Za-z]")),
-    (b"^", re.compile(rb"\^\[\[[0-9;?]*[A-Za-z]")),
-]
+_ESCAPED_COLOUR = re.compile(rb"\\u001[bB]\[[0-9;?]*[A-Za-z]")
+_CARET_COLOUR = re.compile(rb"\^\[\[[0-9;?]*[A-Za-z]")
 _GITLAB_SECTION = re.compile(rb"section_(?:start|end):\d+:[^\s]+\r")
 _REDRAWN = re.compile(rb"(?m)^(\d{4}-\d\d-\d\dT\S+Z )?[^\n]*\r(?=[^\r\n])")
 _BOM = "\ufeff".encode()
@@ -59,7 +57,7 @@ class Page:
         )
 
 
-def read_page(chunk: Chunk, reader: LineReader, hide_keys: bool = True) -> Page:
+def read_page(chunk: Chunk, reader: LineReader, hide_keys: bool) -> Page:
     text = chunk.read()
     first, count = count_lines(text.lead), count_lines(text.own)
     data = _clean(b"".join((text.lead, text.own, text.tail)))
@@ -79,15 +77,23 @@ def count_lines(data: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
+def _holds_pair(data: bytes, pair: bytes) -> bool:
+    """`pair in data`, several times as fast, and without holding the interpreter's lock."""
+    wanted = int.from_bytes(pair, "little")
+    halves = (np.frombuffer(data, "<u2", (len(data) - at) // 2, at) for at in (0, 1))
+    return any((half == wanted).any() for half in halves)
+
+
 def _clean(data: bytes) -> bytes:
     """Leave what a terminal would have shown. Every newline stays."""
     if b"\0" in data:
         data = data.translate(None, b"\0")
     if b"\x1b" in data:
         data = _COLOUR.sub(b"", data)
-    for mark, colour in _SPELLED_COLOUR:
-        if mark in data:
-            data = colour.sub(b"", data)
+    if b"\\" in data and _holds_pair(data, b"\\u"):
+        data = _ESCAPED_COLOUR.sub(b"", data)
+    if b"^" in data and _holds_pair(data, b"^["):
+        data = _CARET_COLOUR.sub(b"", data)
     if _BOM[:1] in data:
         data = data.replace(_BOM, b"")
     if b"\r" in data:

@@ -37,6 +37,7 @@ _TIME = (
 )
 _EPOCH = re.compile(r"(?P<minute>1\d{7})(?P<second>\d\d)(?:\.?(?P<fraction>\d{1,9}))?")
 _UPTIME = re.compile(r"\[ *(?P<seconds>\d+)\.(?P<fraction>\d{3})\d*\]")
+_EITHER_WAY = re.compile(r"(?<![\d/.-])(\d\d?)[/-](\d\d?)[/-]\d{2,4}[ ,T:;\t]")
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?")
 
 
@@ -115,7 +116,9 @@ def read_zone(name: str) -> tzinfo:
 
 def day_comes_first(sample: str) -> bool | None:
     """Settle 01/02/2025 from any date in the sample that can be read only one way."""
-    for first, second in re.findall(r"(?<![\d/.-])(\d\d?)[/-](\d\d?)[/-]\d{2,4}[ ,T:]", sample):
+    if not _EITHER_WAY.search(sample, 0, 600):
+        return None
+    for first, second in _EITHER_WAY.findall(sample):
         if (int(first) > 12) != (int(second) > 12):
             return int(first) > 12
     return None

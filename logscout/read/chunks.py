@@ -15,7 +15,7 @@ from typing import BinaryIO, NamedTuple
 from logscout.read.source import Source, decoder, decoding_notices
 from logscout.read.stream import DecodedStream
 
-OVERLAP_BYTES = 96 << 10
+OVERLAP_BYTES = 64 << 10
 # High enough for an export that holds all of its records on one line.
 MAX_LINE_BYTES = 24 << 20
 _STEP_BYTES = 1 << 20

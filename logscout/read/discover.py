@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import os
 import re
@@ -19,6 +20,7 @@ from logscout.read.stream import decompress
 
 MAX_FILES = 100_000
 SAMPLE_BYTES = 16 << 10
+READ_AHEAD_FILES = 200
 STDIN_NAME = "stdin"
 # Inside a directory these are not logs. Named on the command line, they are read like any file.
 _NOT_LOGS = re.compile(
@@ -46,7 +48,10 @@ def discover(
     for argument in arguments:
         names += _expand(argument, skipped)
     seen: set[tuple[int, int]] = set()
-    for name in sorted(set(names), key=_natural_order):
+    names = sorted(set(names), key=_natural_order)
+    for index, name in enumerate(names):
+        if index % READ_AHEAD_FILES == 0:
+            _read_ahead(names[index + 1 : index + 1 + READ_AHEAD_FILES])
         try:
             path, piped = _regular_file(name)
             status = os.stat(path)
@@ -58,6 +63,14 @@ def discover(
             skipped.append(str(error))
         except OSError as error:
             skipped.append(f"{name}: cannot be read ({error.strerror or error})")
+
+
+def _read_ahead(names: list[str]) -> None:
+    """Ask for many small files at once, since waiting for each in turn takes most of the time."""
+    for name in names if hasattr(os, "posix_fadvise") else ():
+        if os.path.isfile(name):
+            with contextlib.suppress(OSError), open(name, "rb", buffering=0) as file:
+                os.posix_fadvise(file.fileno(), 0, 256 << 10, os.POSIX_FADV_WILLNEED)
 
 
 def _expand(argument: str, skipped: list[str]) -> list[str]:

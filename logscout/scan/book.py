@@ -91,7 +91,7 @@ class Book:
         self.variants: dict[int, Variant] = {}
         self.minutes: dict[int, tuple[int, int, int]] = {}
         self.blocks: dict[int, list[tuple[int, int, int]]] = {}
-        self._reader = LineReader(rules, layout)
+        self.reader = LineReader(rules, layout)
         self._telling, self._rows = Table(3 * MAX_TELLING), Table(Column.END)
         self._recipes: list[Recipe] = []
         # Parsing holds the interpreter's lock anyway. This keeps two threads off the same shapes.
@@ -166,8 +166,8 @@ class Book:
 
     def _sample(self, shapes: Shapes, line: int) -> Sample:
         raw = shapes.line(line)
-        record = self._reader.read_with_values(raw.decode(errors="replace"))
-        return Sample(raw, record, shapes.anchorer(line), self._reader)
+        record = self.reader.read_with_values(raw.decode(errors="replace"))
+        return Sample(raw, record, shapes.anchorer(line), self.reader)
 
 
 _books: dict[tuple[Rules, Layout, tzinfo | None], Book] = {}

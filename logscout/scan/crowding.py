@@ -9,6 +9,7 @@ import polars as pl
 
 from logscout.parse.header import level_words
 from logscout.rules.loader import Rules
+from logscout.scan.bits import where
 from logscout.scan.shapes import (
     PADDING,
     Ints,
@@ -18,7 +19,6 @@ from logscout.scan.shapes import (
     distinct,
     hash_spans,
     lines_of,
-    where,
 )
 
 # An odd line has a shape nearly to itself.
@@ -31,7 +31,8 @@ ROUNDS = ((0.02, 0.002), (0.25, 0.3))
 _WORD_BYTES = 16  # Enough of a word to tell it from others.
 _KEPT_WORDS = (
     "true false null stdout stderr failed failure exception refused denied traceback caused "
-    "jan feb mar apr may jun jul aug sep oct nov dec get post put patch delete"
+    "jan feb mar apr may jun jul aug sep oct nov dec get post put patch delete "
+    "begin end private key"
 )
 
 
@@ -52,7 +53,9 @@ def _blank_rare_words(shapes: Shapes, lines: Ints, share: float, rules: Rules) -
     )
     text = np.frombuffer(data + bytes(PADDING), np.uint8)
     letters = ((text | 32) - np.uint8(ord("a")) < 26) | (text > 127)
-    firsts, lasts = where(np.diff(letters, prepend=False)).astype(np.int64).reshape(-1, 2).T
+    firsts, lasts = (
+        where(pl.Series(np.diff(letters, prepend=False))).astype(np.int64).reshape(-1, 2).T
+    )
     # After a backslash a letter is an escape, and next to a digit it is part of a slot already.
     before, after = text[firsts - 1], text[lasts]
     free = (before != ord("\\")) & (before - np.uint8(48) > 9) & (after - np.uint8(48) > 9)

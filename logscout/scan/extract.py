@@ -9,12 +9,13 @@ from datetime import tzinfo
 import numpy as np
 
 from logscout.model import Level
+from logscout.parse.keys import hide_private_keys
 from logscout.parse.page import Page
 from logscout.parse.stamps import Clock
 from logscout.read.chunks import OVERLAP_BYTES
 from logscout.rules.loader import Rules
 from logscout.scan.blocks import find_events
-from logscout.scan.book import Readings, book_for
+from logscout.scan.book import Book, Readings, book_for
 from logscout.scan.crowding import thin
 from logscout.scan.jobs import Job
 from logscout.scan.measures import read_durations, read_ids, read_times
@@ -25,6 +26,7 @@ from logscout.scan.shapes import Arrays, Ints, Mask, Shapes, distinct
 RECORD_BITS = 40
 # How far one line may lend its time or follow another. Every chunk sees this far past its edges.
 REACH_BYTES = OVERLAP_BYTES // 2
+SAMPLED_LINES = 2000
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Events:
     variants: dict[int, Variant]  # By key, and more than these events need.
     notices: list[str]
     # For a caller that wants the events' text.
+    data: bytes  # The shapes' own copy may have had words blanked.
     shapes: Shapes
     readings: Readings
     pieces: Ints  # Of each line.
@@ -51,17 +54,21 @@ class Events:
 def extract_events(job: Job, pages: Sequence[Page], reading: Reading) -> Events:
     """Positions count from each chunk's first record, as do the times of untimed events."""
     book = book_for(reading.rules, job.layout, reading.zone)
-    shapes = Shapes(b"".join(page.data for page in pages))
-    if reading.large:
-        shapes = thin(shapes, reading.rules)
-    bounds = np.searchsorted(shapes.starts, np.cumsum([0, *(len(page.data) for page in pages)]))
+    texts = [page.data for page in pages]
+    data, shapes, readings = _read_lines(texts, book, reading)
+    # Looking through the recipes for a key is far cheaper than looking through the text.
+    if readings.having(Column.KEY_MARKER) is not None:
+        texts = [hide_private_keys(text, book.reader) for text in texts]
+        data, shapes, readings = _read_lines(texts, book, reading)
+    bounds = np.searchsorted(shapes.starts, np.cumsum([0, *map(len, texts)]))
     pieces = np.repeat(np.arange(len(pages)), np.diff(bounds))
-    readings = book.read(shapes)
     keys, levels = find_events(shapes, readings, pieces, book)
     times, clocks, ambiguous = read_times(shapes, readings, book)
     lend_times(times, clocks, pieces, shapes.starts)
 
-    previous = _previous_steps(shapes, readings, keys, times, pieces)
+    previous = np.zeros(len(shapes), np.int64)
+    if not reading.large or _ids_repeat(shapes, readings):
+        previous = _previous_steps(shapes, readings, keys, times, pieces)
     traces = read_ids(shapes, readings, Column.TRACE, only=np.flatnonzero(levels >= Level.WARN))
     own = np.zeros(len(shapes), np.bool_)
     for page, bound in zip(pages, bounds, strict=False):
@@ -90,7 +97,13 @@ def extract_events(job: Job, pages: Sequence[Page], reading: Reading) -> Events:
             notices.append(f"{job.pieces[piece].chunk.source.name}: {recipe.flaw}")
     if ambiguous:
         notices.append("dates such as 01/02 were read month first; if not, give --date-order dmy")
-    return Events(columns, book.variants, notices, shapes, readings, pieces, keys != 0)
+    return Events(columns, book.variants, notices, data, shapes, readings, pieces, keys != 0)
+
+
+def _read_lines(texts: list[bytes], book: Book, reading: Reading) -> tuple[bytes, Shapes, Readings]:
+    data = b"".join(texts)
+    shapes = thin(Shapes(data), reading.rules) if reading.large else Shapes(data)
+    return data, shapes, book.read(shapes)
 
 
 def lend_times(times: Ints, clocks: Ints, pieces: Ints, starts: Ints) -> None:
@@ -105,6 +118,13 @@ def lend_times(times: Ints, clocks: Ints, pieces: Ints, starts: Ints) -> None:
         near = pieces[lenders] == pieces[lines]
         near &= np.abs(starts[lenders] - starts[lines]) <= REACH_BYTES
         times[lines[near]], clocks[lines[near]] = times[lenders[near]], clocks[lenders[near]]
+
+
+def _ids_repeat(shapes: Shapes, readings: Readings) -> bool:
+    """Where each request logs one line there are no steps, which the first lines show."""
+    ids = read_ids(shapes, readings, Column.STEP, only=np.arange(min(len(shapes), SAMPLED_LINES)))
+    ids = ids[:SAMPLED_LINES]
+    return len(distinct(ids[ids != 0])[0]) < int(np.count_nonzero(ids))
 
 
 def _previous_steps(

@@ -18,7 +18,7 @@ from logscout.read.chunks import Chunk, chunks_of
 from logscout.scan.catalog import Catalog
 
 # Each thread holds about 50 MB, and past this many the interpreter's lock gives little more.
-MAX_THREADS = 6
+MAX_THREADS = 4
 _KEPT_BLOCK_BYTES = 31 << 20
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from logscout.model import Level
 from logscout.parse.classify import Line, Part
 from logscout.parse.events import describe
+from logscout.parse.keys import KEY_WORDS
 from logscout.parse.lines import LineReader
 from logscout.parse.record import Record
 from logscout.parse.stamps import read_stamp
@@ -47,8 +48,9 @@ class Column(IntEnum):
     TRACE = 18
     MESSAGE = 20
     FLAWED = 22
-    RECIPE = 23
-    END = 24
+    KEY_MARKER = 23
+    RECIPE = 24
+    END = 25
 
 
 class Variant(NamedTuple):
@@ -128,6 +130,7 @@ class Sample:
             spelled = value.encode(errors="replace")
             if spelled and (start := self.raw.rfind(spelled)) >= 0:
                 row[column : column + 2] = self._anchors((start, start + len(spelled)))
+        row[Column.KEY_MARKER] = 1 if KEY_WORDS in self.raw else NOWHERE
         row[Column.FLAWED] = 1 if record.flaw else NOWHERE
         return Recipe(line, variant, key, prefix, record.flaw), row
 

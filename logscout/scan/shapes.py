@@ -15,7 +15,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Bits = NDArray[np.uint64]  # One bit for each byte of text.
+from logscout.scan.bits import (
+    Bits,
+    count_before,
+    earlier,
+    flood,
+    later,
+    places_of,
+    to_bits,
+    to_mask,
+    to_strings,
+    where,
+)
+
 Keys = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -25,8 +37,7 @@ Lines = Ints | slice  # Some of a chunk's lines. A slice for all of them spares 
 NOWHERE = -1
 _OFFSET_BITS = 24
 PADDING = 384
-_BLOCK = 256 << 10  # Fits the processor's cache.
-_COUNTED = 4608 << 10  # A chunk of the usual size with its overlap.
+_NUL = pl.Series([0], dtype=pl.UInt8)
 _HASHED_BYTES = 256
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _MULTIPLIERS = np.cumprod(np.full(_HASHED_BYTES // 8, _ODD))
@@ -40,16 +51,18 @@ class Shapes:
         self.data = data
         padding = np.zeros(PADDING - len(data) % 64, np.uint8)
         self.buffer = np.concatenate([np.frombuffer(data, np.uint8), padding])
-        slots, newlines = _find_slots(self.buffer, b"\\" in data)
-        follows_slot = _later(slots, 1)
-        line_starts = _later(newlines, 1)
+        text = pl.Series(self.buffer)
+        slots, newlines = _find_slots(text, b"\\" in data)
+        follows_slot, line_starts = later(slots, 1), later(newlines, 1)
         line_starts[0] |= np.uint64(1)
         # Edges are where a line or a slot starts, or a slot ends.
         edges = (slots ^ follows_slot) | line_starts
-        self._edges = where(_unpack(edges))
-        self.starts = _set_bits(line_starts)
-        self._first_edge = _bits_before(edges, self.starts)
-        self.keys = self._hash_lines(slots, follows_slot)
+        self._edges = where(to_mask(edges))
+        self.starts = places_of(line_starts)
+        self._first_edge = count_before(edges, self.starts)
+        kept = ~(slots & follows_slot)  # One NUL stays to mark each slot.
+        blanked = _NUL.zip_with(to_mask(slots), text).filter(to_mask(kept)).to_numpy()
+        self.keys: Keys = to_strings(blanked, count_before(kept, self.starts)).hash().to_numpy()
         self.firsts, self.codes = distinct(self.keys)
 
     def __len__(self) -> int:
@@ -80,14 +93,6 @@ class Shapes:
             value += digit * going
             count += going
         return value, count.astype(np.int64)
-
-    def _hash_lines(self, slots: Bits, follows_slot: Bits) -> Keys:
-        size = len(self.data)
-        blanked = _unpack(~slots).view(np.uint8)
-        blanked *= self.buffer  # One NUL stays to mark each slot.
-        kept = pl.Series(_unpack(~(slots & follows_slot))[:size])
-        text = pl.Series(blanked[:size]).filter(kept).to_numpy()
-        return lines_of(text.data).select(pl.col("line").hash()).collect().to_series().to_numpy()
 
 
 def hash_spans(buffer: NDArray[np.uint8], starts: Ints, stops: Ints) -> Keys:
@@ -145,85 +150,29 @@ def distinct(keys: Keys) -> tuple[Ints, Ints]:
     return firsts, rows.take(leaders)
 
 
-def where(mask: Mask) -> NDArray[np.int32]:
-    """np.flatnonzero, five times as fast on a dense mask."""
-    places = _counting(_COUNTED) if len(mask) <= _COUNTED else _counting.__wrapped__(len(mask))
-    return places.head(len(mask)).filter(pl.Series(mask)).to_numpy()
-
-
-@functools.cache
-def _counting(size: int) -> pl.Series:
-    return pl.Series(np.arange(size, dtype=np.int32))
-
-
-def _set_bits(bits: Bits) -> Ints:
-    """The places of the set bits, where they are few."""
-    octets = bits.view(np.uint8)
-    filled = np.flatnonzero(octets != 0)
-    within = np.flatnonzero(_unpack(octets[filled]))
-    places: Ints = filled[within >> 3] * 8 + (within & 7)
-    return places
-
-
-def _bits_before(bits: Bits, places: Ints) -> Ints:
-    totals = np.cumsum(np.bitwise_count(bits), dtype=np.int64)
-    words = places >> 6
-    from_there = np.bitwise_count(bits[words] >> (places & 63).view(np.uint64))
-    before: Ints = totals[words] - from_there
-    return before
-
-
 def _anchor(edges: list[int], offset: int) -> int:
     edge = bisect.bisect_right(edges, offset) - 1
     return edge << _OFFSET_BITS | offset - edges[edge]
 
 
-def _find_slots(buffer: NDArray[np.uint8], escapes: bool) -> tuple[Bits, Bits]:
-    classes = np.empty((7 if escapes else 5, len(buffer) // 8), np.uint8)
-    for at in range(0, len(buffer), _BLOCK):
-        block = buffer[at : at + _BLOCK]
-        letter = (block | 32) - np.uint8(ord("a"))
-        tests = [block - np.uint8(ord("0")) < 10, letter < 26, letter < 6]
-        tests += [block == ord(mark) for mark in ("-\n\\u" if escapes else "-\n")]
-        for row, test in zip(classes, tests, strict=True):
-            row[at // 8 : (at + _BLOCK) // 8] = np.packbits(test, bitorder="little")
-    digits, letters, hexes, dashes, newlines, *escape_marks = classes.view("<u8")
+def _find_slots(text: pl.Series, escapes: bool) -> tuple[Bits, Bits]:
+    def equal(character: str) -> Bits:
+        return to_bits(text == ord(character))
+
+    def from_to(among: pl.Series, first: str, last: str) -> Bits:
+        return to_bits(among >= ord(first)) & to_bits(among <= ord(last))
+
+    lower = pl.Series(text.to_numpy() | np.uint8(32))
+    digits, letters = from_to(text, "0", "9"), from_to(lower, "a", "z")
+    hexes, dashes = letters & to_bits(lower <= ord("f")), equal("-")
     words = digits | letters
     if escapes:  # JSON's \n and \u30a8 are text, not ids.
-        escaped = _later(escape_marks[0], 1) & letters
-        unicode = _later(escaped & escape_marks[1], 1)
-        unicode |= _later(unicode, 1)
-        words &= ~(escaped | unicode | _later(unicode, 2))
+        escaped = later(equal("\\"), 1) & letters
+        unicode = later(escaped & equal("u"), 1)
+        unicode |= later(unicode, 1)
+        words &= ~(escaped | unicode | later(unicode, 2))
     # An id is sometimes all letters by chance: "-cafe-" in a UUID, or eight of a-f in a row.
-    four = hexes & _later(hexes, 1)
-    four &= _later(four, 2)
-    seeds = digits | (four & (_later(four, 4) | (_later(dashes, 4) & _earlier(dashes, 1))))
-    return _flood(seeds & words, words), newlines
-
-
-def _flood(seeds: Bits, words: Bits) -> Bits:
-    """Grow each seed to the whole word that it lies in."""
-    for shift in (_later, _earlier):
-        unbroken = words
-        for step in (1, 2, 4, 8, 16, 32):
-            grown = seeds | (shift(seeds, step) & unbroken)
-            if step > 2 and np.array_equal(grown, seeds):
-                break
-            seeds, unbroken = grown, unbroken & shift(unbroken, step)
-    return seeds
-
-
-def _later(bits: Bits, step: int) -> Bits:
-    moved = bits << np.uint64(step)
-    moved[1:] |= bits[:-1] >> np.uint64(64 - step)
-    return moved
-
-
-def _earlier(bits: Bits, step: int) -> Bits:
-    moved = bits >> np.uint64(step)
-    moved[:-1] |= bits[1:] << np.uint64(64 - step)
-    return moved
-
-
-def _unpack(bits: Bits | NDArray[np.uint8]) -> Mask:
-    return np.unpackbits(bits.view(np.uint8), bitorder="little").view(np.bool_)
+    four = hexes & later(hexes, 1)
+    four &= later(four, 2)
+    seeds = digits | (four & (later(four, 4) | (later(dashes, 4) & earlier(dashes, 1))))
+    return flood(seeds & words, words), equal("\n")

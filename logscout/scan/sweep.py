@@ -78,7 +78,7 @@ def reading_of(catalog: Catalog) -> Reading:
 def count_job(reading: Reading, period: Period | None, task: tuple[Job, Widths]) -> Partial:
     job, widths = task
     reader = LineReader(reading.rules, job.layout)
-    pages = [read_page(piece.chunk, reader) for piece in job.pieces]
+    pages = [read_page(piece.chunk, reader, hide_keys=False) for piece in job.pieces]
     events = extract_events(job, pages, reading)
     columns = period.select(events.columns) if period else events.columns
     sizes = [

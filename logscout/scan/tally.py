@@ -17,12 +17,12 @@ from logscout.scan.shapes import Arrays, distinct, mix
 
 # Buckets are a power of two wide and double as needed, so every order of merging ends at one width.
 MAX_BUCKETS = 512
-MAX_CELLS = 300_000
+MAX_CELLS = 150_000
 MAX_VARIANTS = 50_000
 MAX_STEPS = 200_000
 TRACES_PER_VARIANT = 24
 RARE_LINES = "<other rare lines>"
-_MERGE_AT_ROWS = 100_000
+_MERGE_AT_ROWS = 80_000
 _CELL = ["variant", "log", "before", "clock"]
 _STEP = ["previous", "variant", "log", "before"]
 _TRACE = ["variant", "log", "trace", "clock", "time"]
