@@ -2,8 +2,8 @@
 
 uv run benchmarks/ablate.py FOLDER...
 
-Each FOLDER/CASE has logs/ and a truth.json with either "service", or "healthy" and "cause": lists of
-texts, one of which the first finding must quote. FOLDER/baseline.* is the baseline, if there is one.
+Each FOLDER/CASE has logs/ and a truth.json. That gives either "service", or "healthy" and "cause":
+lists of texts, one of which the first finding must quote. FOLDER/baseline.* is any baseline.
 """
 
 import contextlib

@@ -29,11 +29,13 @@ WORDS = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(3, 9))) for _
 def ordinary(key: str = "") -> str:
     key = key or f"{rng.getrandbits(64):016x}"
     what = f"{rng.choice(NOUNS)} {rng.choice(VERBS)}"
-    return f"INFO [dock-{rng.randrange(9)}] {what} for {key} in {rng.randrange(900)}ms from 10.0.0.{rng.randrange(255)}"
+    source = f"in {rng.randrange(900)}ms from 10.0.0.{rng.randrange(255)}"
+    return f"INFO [dock-{rng.randrange(9)}] {what} for {key} {source}"
 
 
 def failure() -> str:
-    return f"ERROR [dock-{rng.randrange(9)}] {rng.choice(NOUNS)} {rng.randrange(10**6)} failed with status {rng.choice((500, 503))}"
+    what = f"{rng.choice(NOUNS)} {rng.randrange(10**6)}"
+    return f"ERROR [dock-{rng.randrange(9)}] {what} failed with status {rng.choice((500, 503))}"
 
 
 def plain() -> str:

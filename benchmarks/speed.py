@@ -12,6 +12,14 @@ from pathlib import Path
 from timing import LOGSCOUT, row, side_by_side
 
 DRAIN_BYTES = 20_000_000  # Its speed is steady, and a gigabyte would take minutes.
+# The kinds of value that logscout masks too: UUIDs, addresses, paths, hexadecimal ids and numbers.
+DRAIN_MASKS = [
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+    r"\b\d{1,3}(?:\.\d{1,3}){3}\b",
+    r"(?<!\S)/[\w./-]+",
+    r"\b[0-9a-f]{8,}\b",
+    r"\d+(?:\.\d+)?",
+]
 
 
 def drain_bytes_per_second(log: Path) -> float:
@@ -20,7 +28,7 @@ def drain_bytes_per_second(log: Path) -> float:
     from drain3.template_miner_config import TemplateMinerConfig
 
     config = TemplateMinerConfig()
-    config.masking_instructions = [MaskingInstruction(r"\b[0-9a-f]*\d[\w.:-]*", "*")]
+    config.masking_instructions = [MaskingInstruction(mask, "*") for mask in DRAIN_MASKS]
     miner, read, started = TemplateMiner(config=config), 0, time.perf_counter()
     with log.open(errors="replace") as file:
         for line in file:

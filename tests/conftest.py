@@ -1,12 +1,8 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parent.parent
-SAMPLES = ROOT / "sample_logs"
 
 
 @pytest.fixture(autouse=True)

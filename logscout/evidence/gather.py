@@ -13,6 +13,7 @@ from logscout.evidence.excerpts import Candidate, Excerpter, event_rows
 from logscout.evidence.redact import Redactor
 from logscout.parse.classify import Line
 from logscout.parse.events import MAX_EVENT_LINES
+from logscout.parse.templates import CAUSE_MARK
 from logscout.rank.suspect import Pick, Suspect
 from logscout.scan.passages import Passages, Row, file_of
 from logscout.scan.summary import Summary
@@ -30,10 +31,11 @@ class Gatherer:
         self._summary, self._redact = summary, redact
         totals = summary.cells.group_by("variant").agg(pl.col("count").sum())
         rare = min(1 + int(totals["count"].sum()) // EVENTS_PER_RARITY, RARE_COUNT)
-        common = summary.variants.join(totals, "variant").filter(
-            pl.col("count").sum().over("pattern") > rare
+        heads = summary.variants.join(totals, "variant").select(
+            head=pl.col("template").str.split(CAUSE_MARK).list.first(),
+            rare=pl.col("count").sum().over("pattern") <= rare,
         )
-        self._common = set(common["template"].str.split(" ← ").list.first())
+        self._rare = set(heads.filter(pl.col("rare").all().over("head"))["head"])
 
     def gather(self, suspects: Sequence[Suspect]) -> dict[Suspect, list[Candidate]]:
         found: dict[Suspect, list[Candidate]] = defaultdict(list)
@@ -82,7 +84,7 @@ class Gatherer:
         return found
 
     def _is_rare(self, line: Line) -> bool:
-        return line.template not in self._common
+        return line.template in self._rare
 
     def _report(self, head: Row, excerpter: Excerpter) -> list[Candidate]:
         """The key lines of a kernel report, whose every line is an event by itself."""

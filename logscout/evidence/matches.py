@@ -25,7 +25,7 @@ from logscout.scan.measures import read_times
 from logscout.scan.passages import Row, read_rows
 from logscout.scan.period import Period
 from logscout.scan.recipes import Column, Variant
-from logscout.scan.shapes import Ints, Shapes, lines_of
+from logscout.scan.shapes import Ints, Shapes
 from logscout.scan.sweep import reading_of
 
 MAX_PATTERN_CHARS = 1000
@@ -110,7 +110,10 @@ def _search_job(query: Query, job: Job) -> list[tuple[int, int, tuple[str, ...],
     reading = query.reading
     reader = LineReader(reading.rules, job.layout)
     pages = [read_page(piece.chunk, reader, query.redact) for piece in job.pieces]
-    text = lines_of(b"".join(page.data for page in pages)).with_row_index()
+    # The empty first line keeps polars from taking the text for a compressed file.
+    text = (
+        pl.scan_lines(b"".join([b"\n", *(page.data for page in pages)])).slice(1).with_row_index()
+    )
     hits = text.filter(pl.col("line").str.contains(query.pattern)).collect()
     if query.redact and len(hits):
         hits = _without_secret_matches(hits, query.pattern, reader, reading.rules)

@@ -58,7 +58,7 @@ def classify(records: Sequence[Record], rules: Rules) -> list[Line]:
     for record, (first, *rest) in zip(records, pieces, strict=True):
         texts += ["" if record.access else first, *rest]
         protected.append(protect(record, first[:READ_CHARS], rules))
-        inner = Record("", "", exact=record.exact)
+        inner = Record("", "", kept=record.kept)
         protected += [protect(inner, text[:READ_CHARS], rules) for text in rest]
     rows = iter(_judge(texts, protected, rules))
     lines = []

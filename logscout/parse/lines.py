@@ -18,6 +18,7 @@ CELL_NEWLINE = "\x1f"  # Stands for a newline inside a record, which must stay o
 MAX_ENVELOPES = 5
 # Rules look this far into a line, which bounds the time that one line can take.
 READ_CHARS = 2000
+LEAD_CHARS = 5
 _STARTS_WITH_PAIR = re.compile(r"[\w.@-]+=")
 _DIGIT = re.compile(r"[0-9]")
 
@@ -38,15 +39,18 @@ class LineReader:
         record = self.read(line)
         message = record.message[:READ_CHARS]
         first = message.partition("\n")[0]
-        for group, value in () if record.status else _values(self._rules["request"], first):
-            setattr(record, group, getattr(record, group) or value)
+        for group, value, lead in () if record.status else _values(self._rules["request"], first):
+            if not getattr(record, group):
+                setattr(record, group, value)
+                record.kept += [(lead[-1:], value)] * (group == "status")
         if not record.duration:
             self._read_duration(record, f"{first} {record.fields[:READ_CHARS]}")
-        for group, value in _values(self._rules["flow"], record.text[:READ_CHARS]):
+        for group, value, _ in _values(self._rules["flow"], record.text[:READ_CHARS]):
             setattr(record, group, getattr(record, group) or value)
         if not record.access and _DIGIT.search(message):
-            for group, value in _values(self._rules["telling"], message):
+            for group, value, lead in _values(self._rules["telling"], message):
                 (record.counts if group == "count" else record.exact).append(value)
+                record.kept += [(lead, value)] * (group != "count" or value == "0")
         record.exact = [value for value in (*record.exact, record.status) if _DIGIT.search(value)]
         return record
 
@@ -132,9 +136,10 @@ def _stated_level(rule: Rule, groups: dict[str, str], record: Record) -> Level |
     return level_words().get(rule.options.get("levels", {}).get(word, word).lower())
 
 
-def _values(rules: RuleSet, text: str) -> list[tuple[str, str]]:
+def _values(rules: RuleSet, text: str) -> list[tuple[str, str, str]]:
+    """Each named group's name and value, and the few characters that lead up to it."""
     return [
-        (group, value)
+        (group, value, text[: match.start(group)][-LEAD_CHARS:].rpartition("\n")[2])
         for rule in rules.candidates(text)
         for match in rule.find_all(text)
         for group, value in match.groupdict().items()

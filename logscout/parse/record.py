@@ -32,4 +32,6 @@ class Record:
     fields: str = ""  # Shown, but no part of the pattern.
     exact: list[str] = field(default_factory=list)  # Values that change the line's meaning.
     counts: list[str] = field(default_factory=list)  # Values that matter by being zero or not.
+    # The values that stay in the template, each after the text that leads up to it.
+    kept: list[tuple[str, str]] = field(default_factory=list)
     flaw: str = ""

@@ -31,13 +31,11 @@ def protect(record: Record, message: str, rules: Rules) -> str:
         message = message.replace(record.request, route)
     elif record.status:
         message = f"{message} {route}"
-    if record.status and record.status not in message:
-        message = f"{message} {record.status}"
     message = _without_secrets(message, rules)
-    for value in (*record.exact, *(count for count in record.counts if count == "0")):
-        if value in message:
-            message = _hide(message, value)
-    return message
+    for lead, value in record.kept:
+        message = _hide(message, lead, value)
+    status = record.status.translate(_HIDE)
+    return message if status in message else f"{message} {status}"
 
 
 def mask(messages: pl.Expr, rules: Rules) -> pl.Expr:
@@ -59,13 +57,10 @@ def _route(request: str) -> str:
     return _ROUTE_ID.sub("0", request).translate(_HIDE_SLASHES)
 
 
-def _hide(message: str, value: str) -> str:
-    """Hide the value where it stands as a whole word; the last place is the likeliest."""
-    at = len(message)
-    while (at := message.rfind(value, 0, at)) >= 0:
-        end = at + len(value)
-        before, after = message[at - 1 : at], message[end : end + 2]
-        in_number = before == "." or (after[1:].isdigit() and after[0] in ".:")
-        if not (before.isalnum() or after[:1].isalnum() or in_number):
-            return message[:at] + value.translate(_HIDE) + message[end:]
+def _hide(message: str, lead: str, value: str) -> str:
+    at = -1
+    while (at := message.find(lead + value, at + 1)) >= 0:
+        start, stop = at + len(lead), at + len(lead + value)
+        if not (message[start - 1 : start].isdigit() or message[stop : stop + 1].isalnum()):
+            return message[:start] + value.translate(_HIDE) + message[stop:]
     return message

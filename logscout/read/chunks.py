@@ -12,10 +12,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
-from logscout.read.source import Source, decoder, decoding_notices
+from logscout.read.source import Source, decoder, decoding_notices, read_ahead
 from logscout.read.stream import DecodedStream
 
 OVERLAP_BYTES = 64 << 10
+CHUNK_LINES = 80_000
 # High enough for an export that holds all of its records on one line.
 MAX_LINE_BYTES = 24 << 20
 _STEP_BYTES = 1 << 20
@@ -41,7 +42,13 @@ class Chunk:
         return self.text or _read_range(self.source, self.start, self.stop)
 
 
-def chunks_of(source: Source, size: int) -> Iterator[Chunk]:
+def chunk_size(source: Source, most_bytes: int) -> int:
+    """Memory goes by lines as well as by bytes, so short lines come in smaller chunks."""
+    return min(most_bytes, source.line_bytes * CHUNK_LINES)
+
+
+def chunks_of(source: Source, most_bytes: int) -> Iterator[Chunk]:
+    size = chunk_size(source, most_bytes)
     if source.streamed:
         yield from _stream_chunks(source, size)
     else:
@@ -52,6 +59,8 @@ def chunks_of(source: Source, size: int) -> Iterator[Chunk]:
 def _read_range(source: Source, start: int, stop: int) -> Text:
     notices: list[str] = []
     with source.open() as file:
+        if stop < source.size:
+            read_ahead(file, stop, 3 * (stop - start))
         file.seek(max(0, start - OVERLAP_BYTES))
         lead = file.read(min(start, OVERLAP_BYTES))
         if lead and not lead.endswith(b"\n"):
@@ -71,8 +80,7 @@ def _read_range(source: Source, start: int, stop: int) -> Text:
 
 
 def _stream_chunks(source: Source, size: int) -> Iterator[Chunk]:
-    with source.open() as file:
-        stream = DecodedStream(source, file)
+    with source.open(), DecodedStream(source) as stream:
         reader = io.BufferedReader(stream, _STEP_BYTES)
         ahead: deque[bytes] = deque()
         lead, start, waiting, ended = b"", 0, 0, False

@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 from logscout.cache import create_private
 from logscout.model import LogscoutError
-from logscout.read.source import Source, decoder, fingerprint, open_nameless
+from logscout.read.source import Source, decoder, fingerprint, open_nameless, read_ahead
 from logscout.read.stream import decompress
 
 MAX_FILES = 100_000
@@ -67,10 +67,9 @@ def discover(
 
 def _read_ahead(names: list[str]) -> None:
     """Ask for many small files at once, since waiting for each in turn takes most of the time."""
-    for name in names if hasattr(os, "posix_fadvise") else ():
-        if os.path.isfile(name):
-            with contextlib.suppress(OSError), open(name, "rb", buffering=0) as file:
-                os.posix_fadvise(file.fileno(), 0, 256 << 10, os.POSIX_FADV_WILLNEED)
+    for name in filter(os.path.isfile, names):
+        with contextlib.suppress(OSError), open_nameless(name) as file:
+            read_ahead(file, 0, 256 << 10)
 
 
 def _expand(argument: str, skipped: list[str]) -> list[str]:
@@ -178,7 +177,8 @@ def _open_source(source: Source) -> tuple[Source, str]:
     name = reader.encoding.name
     streamed = compressed or cr_lines or name.startswith("utf-16")
     source = replace(source, fingerprint=mark, encoding=name, streamed=streamed, cr_lines=cr_lines)
-    return source, sample.replace("\r", "\n") if cr_lines else sample
+    sample = sample.replace("\r", "\n") if cr_lines else sample
+    return replace(source, line_bytes=len(sample) // (sample.count("\n") + 1) + 1), sample
 
 
 def _natural_order(name: str) -> list[str]:

@@ -34,6 +34,7 @@ class Source:
     streamed: bool = False
     cr_lines: bool = False
     piped: bool = False
+    line_bytes: int = 100  # The mean of its first lines.
 
     @property
     def argument(self) -> str:
@@ -59,9 +60,19 @@ class Source:
         return size >= self.size and fingerprint(file, self.size) == self.fingerprint
 
 
-def open_nameless(path: str) -> BinaryIO:
+def open_descriptor(path: str) -> int:
     """Without a name xopen goes by content, which is right for a .gz that a browser unpacked."""
-    return open(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
+    return os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+
+
+def open_nameless(path: str) -> BinaryIO:
+    return open(open_descriptor(path), "rb")
+
+
+def read_ahead(file: BinaryIO, start: int, size: int) -> None:
+    """Have the disk fetch what is needed next while the processor is busy."""
+    if hasattr(os, "posix_fadvise"):
+        os.posix_fadvise(file.fileno(), start, size, os.POSIX_FADV_WILLNEED)
 
 
 def fingerprint(file: BinaryIO, size: int) -> str:

@@ -60,8 +60,9 @@ def count_before(bits: Bits, places: NDArray[np.int64]) -> NDArray[np.int64]:
     return before
 
 
-def flood(seeds: Bits, runs: Bits) -> Bits:
-    """Grow each seed to the run that it lies in, by up to 31 bits backward."""
+def flood_later(seeds: Bits, runs: Bits) -> Bits:
+    """Grow each seed to the end of the run that it lies in."""
+    seeds = seeds & runs
     # Adding a seed carries it to its run's end, or to the end of its 64 bits.
     seeds = seeds | (((seeds + runs) ^ runs) & runs)
     # From there it goes on to the first element that its run does not fill.
@@ -71,6 +72,12 @@ def flood(seeds: Bits, runs: Bits) -> Bits:
         ends_set = ends_set[np.maximum.accumulate(np.arange(len(runs)) * ~passes_on)]
     seeds[1:] |= ends_set[:-1] & runs[1:]
     seeds |= ((seeds + runs) ^ runs) & runs
+    return seeds
+
+
+def flood(seeds: Bits, runs: Bits) -> Bits:
+    """Grow each seed both ways within its run, though by no more than 31 bits backward."""
+    seeds = flood_later(seeds, runs)
     for step in (1, 2, 4, 8, 16):
         seeds |= earlier(seeds, step) & runs
         runs = runs & earlier(runs, step)

@@ -12,6 +12,8 @@ from logscout.rules.loader import Rules
 MIN_SIBLINGS = 3
 ROUNDS = 3
 ID_DIGITS = 6
+_BATCH = 2000  # Templates split into words at one time.
+_LABEL = r"^([A-Za-z_.]+=)"
 # A word that says what happened is not a name: a kept number, a verb's form, a state, a type.
 _MEANINGFUL = r"[0-9]\W*$|^\W*[A-Za-z]{3,}(?:ed|ing)\W*$|^\W*[A-Z_]{2,}\W*$|Error|Exception|^←$"
 
@@ -20,7 +22,7 @@ def cluster(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Add `shared`, the template that a variant's siblings have in common, and its `pattern` id."""
     variants = variants.with_columns(shared="template")
     key = ["service", "level", "shared"]
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS if len(variants) else 0):
         joined = _join_siblings(variants.select(key).unique(), rules)
         if joined.is_empty():
             break
@@ -39,39 +41,41 @@ def cluster(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 
 def _join_siblings(templates: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-    word, name = pl.col("word"), pl.col("word").str.replace(r"^[A-Za-z_.]+=", "")
-    words = (
-        templates.lazy()
-        .with_columns(word=pl.col("shared").str.split(" "), row=pl.int_range(pl.len()))
-        .filter(word.list.len() >= 3)
-        .explode("word")
-        .with_columns(place=pl.int_range(pl.len()).over("row"))
-        .with_columns(
-            key=pl.struct("word", "place").hash(),
-            label=word.str.extract(r"^([A-Za-z_.]+=)").fill_null(""),
-        )
-        .with_columns(
-            others=pl.col("key").sum().over("row") - pl.col("key"),
-            fixed=(~word.str.contains(BLANK, literal=True)).sum().over("row"),
-        )
-        .filter(pl.col("fixed") >= 3 - word.str.contains(BLANK, literal=True))
-        .filter(~name.str.contains(_MEANINGFUL) | name.str.starts_with("/"))
-        .filter(~name.str.contains(rules["failure"].any))
-    )
-    family = ["service", "level", "others", "place", "label"]
+    """Each template that has siblings, with the one word in which they differ left blank."""
+    templates = templates.with_row_index("row")
+    words = pl.concat(_candidate_words(part, rules) for part in templates.iter_slices(_BATCH))
+    siblings = pl.len().over("family")
     chosen = (
-        words.with_columns(size=pl.len().over(family), blank=(name == BLANK).any().over(family))
+        words.with_columns(siblings=siblings)
         .filter(
-            (pl.col("size") >= MIN_SIBLINGS) | (pl.col("blank") & (pl.col("size") > 1)),
-            name != BLANK,
+            (siblings >= MIN_SIBLINGS) | (pl.col("blank").any().over("family") & (siblings > 1))
         )
-        .sort("size", "place", descending=True)
+        .filter(~pl.col("blank"))
+        .sort("siblings", "place", descending=True)
         .unique("row", keep="first")
+        .join(templates, "row")
     )
-    parts = pl.col("shared").str.split(" ")
-    rebuilt = pl.concat_list(
-        parts.list.head(pl.col("place")),
-        pl.col("label") + BLANK,
-        parts.list.slice(pl.col("place") + 1),
+    parts, place = pl.col("shared").str.split(" "), pl.col("place")
+    blank = parts.list.get(place).str.extract(_LABEL).fill_null("") + BLANK
+    rebuilt = pl.concat_list(parts.list.head(place), blank, parts.list.slice(place + 1))
+    return chosen.select("service", "level", "shared", joined=rebuilt.list.join(" "))
+
+
+def _candidate_words(templates: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """The words that could be names. Those of one family stand in otherwise equal templates."""
+    word, name = pl.col("word"), pl.col("word").str.replace(_LABEL, "")
+    masked = word.str.contains(BLANK, literal=True)
+    key = pl.struct("word", "place").hash()
+    others = pl.struct("owner", "place", word.str.extract(_LABEL), others=pl.col("whole") - key)
+    return (
+        templates.select(
+            "row", owner=pl.struct("service", "level").hash(), word=pl.col("shared").str.split(" ")
+        )
+        .filter(word.list.len() >= 3)
+        .with_columns(place=pl.int_ranges(word.list.len(), dtype=pl.Int16))
+        .explode("word", "place")
+        .with_columns(whole=key.sum().over("row"), fixed=(~masked).sum().over("row"))
+        .filter(pl.col("fixed") + masked >= 3, ~name.str.contains(rules["failure"].any))
+        .filter(~name.str.contains(_MEANINGFUL) | name.str.starts_with("/"))
+        .select("row", "place", family=others.hash(), blank=name == BLANK)
     )
-    return chosen.select("service", "level", "shared", joined=rebuilt.list.join(" ")).collect()

@@ -10,16 +10,13 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
 from logscout.model import LogscoutError, ScanOptions
 from logscout.parse.layout import Layout
-from logscout.read.chunks import Chunk, chunks_of
+from logscout.read.chunks import Chunk, chunk_size, chunks_of
 from logscout.scan.catalog import Catalog
 
 # Each thread holds about 50 MB, and past this many the interpreter's lock gives little more.
 MAX_THREADS = 4
-_KEPT_BLOCK_BYTES = 31 << 20
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -40,10 +37,10 @@ class Job:
 
 
 def jobs_of(catalog: Catalog) -> Iterator[Job]:
-    size = catalog.options.chunk_bytes
     batch: list[Piece] = []
     layout, filled = Layout(), 0
     for file, entry in enumerate(catalog.entries):
+        size = chunk_size(entry.source, catalog.options.chunk_bytes)
         for chunk in chunks_of(entry.source, size):
             length = chunk.stop - chunk.start
             alone = chunk.start or (batch and batch[0].chunk.start)
@@ -79,9 +76,6 @@ def _executor(options: ScanOptions) -> Iterator[tuple[Executor, int]]:
     if not options.cluster:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         workers = options.workers or min(cores or 1, MAX_THREADS)
-        # glibc keeps freed blocks only up to the largest that it has seen. Without this one, each
-        # chunk's arrays go back to the kernel and are faulted in again, at a third of the run time.
-        np.empty(_KEPT_BLOCK_BYTES, np.uint8)
         with ThreadPoolExecutor(workers) as threads:
             yield threads, workers
         return

@@ -7,7 +7,7 @@ import numpy as np
 from logscout.parse.stamps import Clock, read_stamp
 from logscout.scan.book import Book, Readings
 from logscout.scan.recipes import Column
-from logscout.scan.shapes import Ints, Keys, Shapes, distinct, hash_spans, mix
+from logscout.scan.shapes import Ints, Keys, Lines, Shapes, distinct, hash_spans, mix
 
 # A duration is kept as a whole number of sixteenths of a doubling, so that sums are exact.
 STEPS_PER_DOUBLING = 16
@@ -22,13 +22,19 @@ def read_times(shapes: Shapes, readings: Readings, book: Book) -> tuple[Ints, In
     times, clocks = np.zeros(len(shapes), np.int64), np.full(len(shapes), Clock.NONE, np.int64)
     if (lines := readings.having(Column.STAMP_HEAD)) is None:
         return times, clocks, False
-    start, head, tail, stop = (
-        shapes.locate(lines, readings.anchors(lines, Column.STAMP_HEAD + part)) for part in range(4)
-    )
+    places: dict[bytes, Ints] = {}
+
+    def locate(among: Lines, column: int) -> Ints:
+        """Parts of a stamp often share an anchor: its head ends where its seconds start."""
+        key = readings.table[column].tobytes()
+        if key not in places:
+            places[key] = shapes.locate(among, readings.anchors(among, column))
+        return places[key]
+
+    start, head, tail, stop = (locate(lines, Column.STAMP_HEAD + part) for part in range(4))
     for column, digits in ((Column.SECOND, 2), (Column.FRACTION, 3)):
         if (having := readings.having(column)) is not None:
-            at = shapes.locate(having, readings.anchors(having, column))
-            value, count = shapes.read_digits(at, digits)
+            value, count = shapes.read_digits(locate(having, column), digits)
             times[having] += value * (1000 if column == Column.SECOND else _FRACTION_SCALE[count])
     # The rest of a stamp changes once a minute, so it is parsed once for all lines that share it.
     keys = mix(hash_spans(shapes.buffer, start, head)) + hash_spans(shapes.buffer, tail, stop)

@@ -52,8 +52,9 @@ class Shapes:
         padding = np.zeros(PADDING - len(data) % 64, np.uint8)
         self.buffer = np.concatenate([np.frombuffer(data, np.uint8), padding])
         text = pl.Series(self.buffer)
-        slots, newlines = _find_slots(text, b"\\" in data)
-        follows_slot, line_starts = later(slots, 1), later(newlines, 1)
+        slots, words, self.newlines = _find_slots(text, b"\\" in data)
+        self.words = words & ~slots
+        follows_slot, line_starts = later(slots, 1), later(self.newlines, 1)
         line_starts[0] |= np.uint64(1)
         # Edges are where a line or a slot starts, or a slot ends.
         edges = (slots ^ follows_slot) | line_starts
@@ -112,11 +113,6 @@ def hash_spans(buffer: NDArray[np.uint8], starts: Ints, stops: Ints) -> Keys:
     return keys
 
 
-def lines_of(data: bytes | memoryview) -> pl.LazyFrame:
-    # The empty first line keeps polars from taking the text for a compressed file.
-    return pl.scan_lines(b"\n" + data).slice(1)
-
-
 def mix(keys: Keys) -> Keys:
     """Spread each key's bits, so that sums of keys do not collide."""
     mixed = keys >> np.uint64(32)
@@ -137,7 +133,7 @@ def distinct(keys: Keys) -> tuple[Ints, Ints]:
     rows, leaders = np.arange(count), np.empty(count, np.int64)
     left, hashed, wanted = rows, keys, keys
     while len(left):  # Keys that lose their place in the table to another try again.
-        bits = len(left).bit_length() + 1
+        bits = min(len(left).bit_length() + 1, 18)
         hashed = hashed * _ODD
         places = (hashed >> np.uint64(64 - bits)).view(np.int64)
         table = np.empty(1 << bits, np.int64)
@@ -155,7 +151,9 @@ def _anchor(edges: list[int], offset: int) -> int:
     return edge << _OFFSET_BITS | offset - edges[edge]
 
 
-def _find_slots(text: pl.Series, escapes: bool) -> tuple[Bits, Bits]:
+def _find_slots(text: pl.Series, escapes: bool) -> tuple[Bits, Bits, Bits]:
+    """The bytes that lie in slots, in any word, and at the ends of lines."""
+
     def equal(character: str) -> Bits:
         return to_bits(text == ord(character))
 
@@ -175,4 +173,4 @@ def _find_slots(text: pl.Series, escapes: bool) -> tuple[Bits, Bits]:
     four = hexes & later(hexes, 1)
     four &= later(four, 2)
     seeds = digits | (four & (later(four, 4) | (later(dashes, 4) & earlier(dashes, 1))))
-    return flood(seeds & words, words), equal("\n")
+    return flood(seeds, words), words, equal("\n")

@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-ROOT = Path(__file__).parents[2]
+from places import ROOT
+
 PLUGIN_PARTS = (".claude-plugin", "agents", "hooks", "skills")
 
 

@@ -6,12 +6,12 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from places import ROOT
 
 from logscout.claude_code import bundle
 from logscout.claude_code.install import install, uninstall
 from logscout.model import LogscoutError
 
-ROOT = Path(__file__).parents[2]
 FOLDER = Path(".claude")
 SETTINGS = FOLDER / "settings.json"
 AGENT = FOLDER / "agents/log-investigator.md"

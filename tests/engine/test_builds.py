@@ -1,7 +1,7 @@
 """CI and build logs: the failing step, its first real error and the runner's summary."""
 
-from conftest import SAMPLES
 from making import quoted, text, write
+from places import SAMPLES
 
 import logscout
 

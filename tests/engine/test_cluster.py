@@ -4,8 +4,8 @@ import os
 import signal
 
 import pytest
-from conftest import SAMPLES
 from distributed import Client, LocalCluster
+from places import SAMPLES
 
 import logscout
 

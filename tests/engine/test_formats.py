@@ -5,6 +5,8 @@ import json
 import pytest
 from making import events, write
 
+import logscout
+
 T = "2025-03-11T09:06:17"
 Z = "2025-03-11 09:06:17"
 NO_DATE = None
@@ -13,7 +15,7 @@ NO_DATE = None
 ERRORS = {
     "python": (f"{Z},123 - shop.cart - ERROR - cart is gone", Z, "x", "cart is gone"),
     "python default": ("ERROR:shop.cart:cart is gone", NO_DATE, "x", "cart is gone"),
-    "django": (f"ERROR {Z},946 cart is gone", Z, "x", "cart is gone"),
+    "django": (f"ERROR {Z},946 views 62 140245965178560 cart is gone", Z, "x", "cart is gone"),
     "loguru": (f"{Z}.576 | ERROR    | shop.cart:load:37 - cart is gone", Z, "x", "cart is gone"),
     "gunicorn": ("[2025-03-11 18:06:17 +0900] [48] [ERROR] cart is gone", Z, "x", "cart is gone"),
     "celery": (f"[{Z},001: ERROR/ForkPoolWorker-1] cart is gone", Z, "x", "cart is gone"),
@@ -210,6 +212,15 @@ def test_values_that_change_the_meaning_keep_lines_apart():
     patterns = [event["pattern"] for event in found]
     assert len(set(patterns)) == len(messages)
     assert patterns[-2:] == [patterns[0], patterns[7]]
+
+
+def test_only_the_telling_value_stays_in_the_template():
+    lines = [
+        f"{T}Z ERROR job 1 exited with code 1 on attempt 1",
+        json.dumps({"level": 50, "msg": "gave up after 50 tries"}),
+    ]
+    templates = {pattern.template for pattern in logscout.Logs(write("x.log", lines)).patterns()}
+    assert templates == {"job <*> exited with code 1 on attempt <*>", "gave up after <*> tries"}
 
 
 def test_ids_paths_and_names_are_masked():

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from conftest import SAMPLES
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from making import chatter, events, plain, quoted, write
+from places import SAMPLES
 from test_events import TRACES
 from test_formats import ERRORS
 

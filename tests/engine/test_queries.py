@@ -7,8 +7,8 @@ import shutil
 
 import polars as pl
 import pytest
-from conftest import SAMPLES
 from making import chatter, events, plain, stamp, text, write
+from places import SAMPLES
 
 import logscout
 from logscout.read import index

@@ -5,8 +5,8 @@ import re
 import shutil
 
 import pytest
-from conftest import SAMPLES
 from making import chatter, plain, quoted, stamp, text, write
+from places import SAMPLES
 
 import logscout
 

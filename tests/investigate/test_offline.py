@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from places import SAMPLES
 from shop_incident import (
     CHANGE_LINE,
     DIAGNOSIS,
@@ -18,7 +19,6 @@ from shop_incident import (
 
 import logscout
 
-SAMPLES = Path(__file__).parents[2] / "sample_logs"
 MUST_NAME = {
     "bad-migration": ["RENAME COLUMN phone", 'column "phone" does not exist', "Effects: "],
     "connection-leak": ["remaining connection slots are reserved", "Effects: "],

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from conftest import ROOT, SAMPLES
+from places import ROOT, SAMPLES
 
 from logscout import digest_text, scan
 from logscout.cli import examples, output
