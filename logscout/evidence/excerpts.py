@@ -12,6 +12,7 @@ from logscout.model import Level, Role
 from logscout.parse.classify import Line, Part
 from logscout.parse.events import flatten, root_cause, split_events
 from logscout.parse.lines import CELL_NEWLINE, LineReader
+from logscout.parse.record import Record
 from logscout.scan.passages import Row
 
 HIT_CHARS = 440
@@ -72,8 +73,10 @@ class Excerpter:
             weights = {row: (0.5 if record.trace else 0.3) * 0.9**i for i, row in enumerate(wanted)}
         elif heads and heads[0].line.level < Level.WARN:
             weights[heads[0]] = 0.22
-        following = [row for row in below if row.line.part in (Part.HEAD, Part.PLAIN)]
-        for side in (heads[:4], following[:3]):
+        following = [
+            row for row in below if row.line.part in (Part.HEAD, Part.PLAIN, Part.INDENTED)
+        ]
+        for side in (heads[:4], following[:4]):
             for distance, row in enumerate(side):
                 if row.writer == head.writer and is_rare(row.line):
                     weights[row] = 0.6 * 0.9**distance
@@ -99,7 +102,7 @@ class Excerpter:
             number = row.number + _lines_down(raw, stripped) if part else row.number
             clipped = clip(shown, HIT_CHARS if weight > 0.8 else OTHER_CHARS)
             own_code = lines[part].part == Part.FRAME and not lines[part].library
-            message = self._redact(record.message).partition("\n")[0] if role == "change" else ""
+            message = self._redact(_with_fields(record)) if role == "change" else ""
             found.append(
                 Candidate(row.position, part, number, clipped, role, weight, own_code, message)
             )
@@ -111,6 +114,10 @@ def event_rows(rows: Sequence[Row]) -> list[Row]:
     own = [row for row in rows if row.writer == rows[0].writer]
     events = split_events([row.line for row in own])
     return own[: len(events[0].lines)] if events else own[:1]
+
+
+def _with_fields(record: Record) -> str:
+    return " ".join([record.message.partition("\n")[0], record.fields]).replace("\n", " ").strip()
 
 
 def _weigh_trace(lines: Sequence[Line]) -> list[float]:

@@ -13,7 +13,7 @@ import polars as pl
 from logscout.model import Level
 from logscout.parse.lines import READ_CHARS
 from logscout.parse.record import Record
-from logscout.parse.templates import mask, protect
+from logscout.parse.templates import mask, protect, without_secrets
 from logscout.rules.loader import Rules
 
 MAX_INNER_LINES = 400
@@ -54,13 +54,17 @@ class Line:
 
 def classify(records: Sequence[Record], rules: Rules) -> list[Line]:
     pieces = [record.message.split("\n", MAX_INNER_LINES)[:MAX_INNER_LINES] for record in records]
-    texts, protected = [], []
+    texts, protected, fields = [], [], []
     for record, (first, *rest) in zip(records, pieces, strict=True):
         texts += ["" if record.access else first, *rest]
         protected.append(protect(record, first[:READ_CHARS], rules))
         inner = Record("", "", kept=record.kept)
         protected += [protect(inner, text[:READ_CHARS], rules) for text in rest]
-    rows = iter(_judge(texts, protected, rules))
+        fields += [
+            without_secrets(record.fields[:READ_CHARS], rules) if record.fields else "",
+            *[""] * len(rest),
+        ]
+    rows = iter(_judge({"text": texts, "protected": protected, "fields": fields}, rules))
     lines = []
     for record, (_, *rest) in zip(records, pieces, strict=True):
         row = next(rows)
@@ -71,8 +75,8 @@ def classify(records: Sequence[Record], rules: Rules) -> list[Line]:
 _BARE = Record("", "")
 
 
-def _judge(texts: list[str], protected: list[str], rules: Rules) -> list[dict[str, Any]]:
-    frame = pl.DataFrame({"text": texts, "protected": protected}, {"text": str, "protected": str})
+def _judge(columns: dict[str, list[str]], rules: Rules) -> list[dict[str, Any]]:
+    frame = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
     meant = pl.col("text").str.replace_all(rules["benign"].any, " ")
     return frame.with_columns(meant=meant).select(_questions(rules)).to_dicts()
 
@@ -80,13 +84,16 @@ def _judge(texts: list[str], protected: list[str], rules: Rules) -> list[dict[st
 @functools.lru_cache(maxsize=4)
 def _questions(rules: Rules) -> list[pl.Expr]:
     text, meant = pl.col("text"), pl.col("meant")
+    # Which setting changed, or which job started, may be told only in a record's other fields.
+    changes = text.str.contains(f"{rules['change'].any}|{rules['lifecycle'].any}")
+    said = pl.col("protected") + pl.when(changes).then(" " + pl.col("fields")).otherwise(pl.lit(""))
     questions = {
         **{kind: text.str.contains(rules[kind].any) for kind in _PARTS + _WORDS},
         **{kind: meant.str.contains(rules[kind].any) for kind in ("failure", "crash")},
         "alarming": text.str.contains(rules["failure"].any),
         "blank": text.str.strip_chars() == "",
         "indent": text.str.len_bytes() - text.str.strip_chars_start(" \t").str.len_bytes(),
-        "template": mask(pl.col("protected"), rules),
+        "template": mask(said, rules),
     }
     return [question.alias(name) for name, question in questions.items()]
 

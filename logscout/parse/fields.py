@@ -174,6 +174,9 @@ def _take_time(fields: Fields, record: Record) -> None:
             else:
                 adopt_stamp(record, value)
             return
+    unread = [fields[name] for name in names("time")[:2] if name in fields]
+    if unread and not record.stamp and unread[0][1][:1].isdigit():
+        record.flaw = f"the {unread[0][0][:20]} field is in no known form, so times are missing"
 
 
 def adopt_stamp(record: Record, outer: str) -> None:

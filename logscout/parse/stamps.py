@@ -36,6 +36,7 @@ _TIME = (
     r"(?(weekday)(?(year)|(?: (?P<year>\d{4})\b)?))"
 )
 _EPOCH = re.compile(r"(?P<minute>1\d{7})(?P<second>\d\d)(?:\.?(?P<fraction>\d{1,9}))?")
+_SERIAL = re.compile(r"[45]\d{4}[.,]\d{4,}")  # A spreadsheet's count of days.
 _UPTIME = re.compile(r"\[ *(?P<seconds>\d+)\.(?P<fraction>\d{3})\d*\]")
 _EITHER_WAY = re.compile(r"(?<![\d/.-])(\d\d?)[/-](\d\d?)[/-]\d{2,4}[ ,T:;\t]")
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?")
@@ -90,6 +91,10 @@ def read_stamp(text: str, day_first: bool = False, zone: tzinfo | None = None) -
     if match := _UPTIME.fullmatch(text):
         ms = int(match["seconds"][-12:] + match["fraction"])
         return Stamp(ms, Clock.UPTIME, -1, match.start("fraction"), len(text))
+    if _SERIAL.fullmatch(text):
+        seconds = round(float(text.replace(",", ".")) * DAY_MS / 1000)
+        text = str(datetime(1899, 12, 30) + timedelta(seconds=seconds))
+        return (stamp := read_stamp(text, day_first, zone)) and Stamp(stamp.ms, stamp.clock)
     if not (found := find_stamp(text, 80)):
         return None
     try:

@@ -24,14 +24,14 @@ _ROUTE_ID = re.compile(r"(?<=/)(?!v\d(?:/|$))[^/\d]*\d[^/]*")
 
 def protect(record: Record, message: str, rules: Rules) -> str:
     """Prepare a message for masking, so that its telling values and its route come through."""
-    route = record.request and _route(_without_secrets(record.request.partition("?")[0], rules))
+    route = record.request and _route(without_secrets(record.request.partition("?")[0], rules))
     if record.access:
         return f"{route} {record.status.translate(_HIDE)}"
     if record.request and record.request in message:
         message = message.replace(record.request, route)
     elif record.status:
         message = f"{message} {route}"
-    message = _without_secrets(message, rules)
+    message = without_secrets(message, rules)
     for lead, value in record.kept:
         message = _hide(message, lead, value)
     status = record.status.translate(_HIDE)
@@ -44,11 +44,11 @@ def mask(messages: pl.Expr, rules: Rules) -> pl.Expr:
         messages = messages.str.replace_all(rule.pattern, rule.options.get("replace", BLANK))
     messages = messages.str.replace_all(_WORD_WITH_DIGIT, BLANK)
     messages = messages.str.replace_all(_RUN_OF_BLANKS, BLANK)
-    messages = messages.str.replace_all(r"\s{2,}|\t", " ").str.strip_chars()
+    messages = messages.str.replace_all(r"\s{2,}|[\s\x00--[ ]]", " ").str.strip_chars()
     return messages.str.replace_many(list(_HIDDEN), list(_KEPT)).str.slice(0, TEMPLATE_CHARS)
 
 
-def _without_secrets(text: str, rules: Rules) -> str:
+def without_secrets(text: str, rules: Rules) -> str:
     """Masking would leave pieces of a secret that could no longer be recognised."""
     return replace_secrets(text, rules, lambda label, secret: "0")
 

@@ -85,7 +85,7 @@ class Chain:
                 suspect.follows = cause.follows or cause
                 suspect.why.append(tie)
         for suspect in ranked:
-            effects = [other for other in ranked if other.follows is suspect]
+            effects = [s for s in ranked if s.follows is suspect and s.surprise >= weights.ORDINARY]
             if effects and all(suspect.first <= other.latest_onset for other in effects):
                 suspect.why.insert(1, "first to fail")
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from logscout.model import Level
 from logscout.rank.novelty import MANY_BINS
-from logscout.rank.series import Series
+from logscout.rank.series import Series, Timeline
 from logscout.rank.suspect import Suspect
-from logscout.rank.weights import EDGE, ORDINARY
+from logscout.rank.weights import EDGE, ORDINARY, REACH, SIGNIFICANT
 
 MIN_CHRONIC_BINS = 4
 EARLY = 0.15
@@ -40,6 +40,19 @@ def dismiss(series: Series, best: Suspect | None) -> str:
     if series.fact("level") < Level.ERROR and surprise < ORDINARY and not series.fact("crash"):
         return "occasional"
     return ""
+
+
+def find_bystanders(suspects: list[Suspect], timeline: Timeline) -> list[Suspect]:
+    """Rare errors that were occurring long before every clear failure began."""
+    onsets = [timeline.bin_of(s.first) for s in suspects if s.surprise >= SIGNIFICANT]
+    long_before = min(onsets, default=0) - REACH * timeline.size
+    return [
+        suspect
+        for suspect in suspects
+        if timeline.bin_of(suspect.first) < long_before
+        and not suspect.crash
+        and (suspect.count > 1 or not suspect.root)
+    ]
 
 
 def _place(series: Series) -> tuple[float, float]:

@@ -20,7 +20,7 @@ def detect_new(series: Series) -> Suspect | None:
     # Errors need traffic, so an idle opening shows nothing about them.
     traffic = series.timeline.traffic[start:stop]
     lead_in = min(
-        (first - start) / (stop - start), 3 * traffic[: first - start].sum() / traffic.sum()
+        (first - start) / (stop - start), 1.5 * traffic[: first - start].sum() / traffic.sum()
     )
     surprise = sightings * -math.log(1 - lead_in)
     # A short burst is news too, as far as it would have shown earlier at its own rate.

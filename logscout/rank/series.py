@@ -27,9 +27,9 @@ Numbers = NDArray[Any]
 MAX_QUIET_SERIES = 600
 MAX_FAILING_SERIES = 3000
 FEW_EVENTS = 30
-_STATUS_ONLY = re.compile(
-    r"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b[^←]*\b[45]\d\d\b"
-    r"|Completed [45]\d\d|^[^←]*[ =]/\S* [45]\d\d$"
+_REQUEST = re.compile(
+    r"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b[^←]*\b[1-5]\d\d\b[^←]*$"
+    r"|Completed [1-5]\d\d|^[^←]*[ =](?:/\S*|<\*>) [1-5]\d\d$"
 )
 
 
@@ -226,7 +226,7 @@ class Series:
             latest_onset=first + 999 * self.service.coarse,
             crash=any(facts["crash"][variant] for variant in self.variants) or level == Level.FATAL,
             root=any(facts["root"][variant] for variant in self.variants),
-            echo=bool(_STATUS_ONLY.search(template)),
+            echo=kind != "skipped" and bool(_REQUEST.search(template)),
         )
 
 

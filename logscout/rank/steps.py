@@ -72,13 +72,16 @@ class Step:
 def is_build(summary: Summary) -> bool:
     """Most lines come from logs with a build tool's marks, or from untimed logs beside them."""
     marked = _matching(summary, "build")
+    untimed = pl.col("axis") == Clock.NONE
+    latter_half = 2 * pl.col("last") >= pl.col("first").min() + pl.col("last").max()
     logs = (
         summary.cells.filter(~pl.col("before"))
         .group_by("log")
         .agg(
             pl.col("count").sum(),
-            marked=pl.col("variant").is_in(marked).any(),
-            untimed=(pl.col("axis") == Clock.NONE).all(),
+            # A service's start-up script can look like a build, but only for its first lines.
+            marked=(pl.col("variant").is_in(marked) & (untimed | latter_half)).any(),
+            untimed=untimed.all(),
         )
     )
     build_like = pl.col("count").filter(pl.col("marked") | pl.col("untimed")).sum()

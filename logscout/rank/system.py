@@ -12,7 +12,7 @@ from logscout.parse.stamps import Clock
 from logscout.parse.templates import CAUSE_MARK
 from logscout.rank import weights
 from logscout.rank.chain import Chain
-from logscout.rank.chronic import CHRONIC, dismiss, is_noise
+from logscout.rank.chronic import CHRONIC, dismiss, find_bystanders, is_noise
 from logscout.rank.novelty import detect_new
 from logscout.rank.question import mentions
 from logscout.rank.series import Series, Timeline
@@ -40,6 +40,9 @@ def rank_system(summary: Summary) -> Ranking:
         found, noise = _detect(timeline, finder)
         found.sort(key=_own_score, reverse=True)
         chains.append(_judge(timeline, found[:MAX_SUSPECTS], finder))
+        bystanders = find_bystanders(found, timeline)
+        found = [suspect for suspect in found if suspect not in bystanders]
+        noise += bystanders
         suspects += found
         background += noise
     for suspect in suspects:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import numpy as np
+import polars as pl
 
 from logscout.model import Level
 from logscout.parse.stamps import Clock
+from logscout.rank import weights
 from logscout.rank.series import Numbers, Timeline
 from logscout.rank.suspect import Suspect, Trigger
-from logscout.rank.weights import EDGE, TRIGGER_NEEDS, TRIGGER_VOUCHES, TRIGGER_WORDS
 
 MAX_TRIGGERS = 3
-RECURRING_BLUR = 60
-CLOSE_RUNNER_UP = 2.7
-_UNSEEN = 0.3  # How often a line never seen before is reckoned to have occurred.
+TICK_MS = 50  # Nearer than this is no more telling.
+# A line that recurs may be part of every request, and so always come just before its error.
+RECURRING_TICKS = 60
+UNSEEN = 0.3  # How often a line never seen before is reckoned to have occurred.
+# A setting that is changed all day is routine, whatever it is changed to.
+_NEW_VALUE = r"(?-u:\b)(?:value|old|new|from|to|was|now)[=: ]+\S+"
 
 
 class TriggerFinder:
@@ -21,84 +25,88 @@ class TriggerFinder:
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
-        variants = timeline.summary.variants
-        self._change, lifecycle = (variants[word].to_numpy() for word in ("change", "lifecycle"))
-        routine = variants["routine"].to_numpy()
-        self._words = np.select(
-            [self._change, lifecycle],
-            [TRIGGER_WORDS["change"], TRIGGER_WORDS["lifecycle"]],
-            TRIGGER_WORDS["other"],
+        change, level = pl.col("change"), pl.col("level")
+        worded = change | pl.col("lifecycle")
+        what = pl.col("service") + pl.col("template").str.replace_all(_NEW_VALUE, "")
+        table = timeline.summary.variants.select(
+            words=pl.when(change)
+            .then(weights.CHANGE_WORDS)
+            .when(worded)
+            .then(weights.LIFECYCLE_WORDS)
+            .otherwise(weights.NO_WORDS),
+            # One deploy among many is told by its own words. Other lines are as their patterns.
+            kind=pl.when(worded).then(what).otherwise("pattern").rank("dense"),
+            eligible=((level < Level.WARN) | (worded & (level < Level.ERROR)))
+            & ~pl.col("strain")
+            & (change | ~pl.col("routine")),
         )
-        # One deploy among many is told by its own words; another line is as common as its pattern.
-        patterns = variants["pattern"].rank("dense").to_numpy().astype(np.int64) + len(variants)
-        self._kinds = np.where(self._change, np.arange(len(variants)), patterns)
-        level = variants["level"].to_numpy()
-        self._eligible = (level < Level.WARN) | ((level < Level.ERROR) & (self._words > 0))
-        self._eligible &= ~variants["strain"].to_numpy() & (self._change | ~routine)
+        self._words, self._kinds, self._eligible = (column.to_numpy() for column in table)
+        self._in_baseline = np.bincount(self._kinds, timeline.baseline["count"])
+        self._overall = np.bincount(self._kinds, timeline.totals)
 
     def corroboration(self, suspect: Suspect) -> float:
-        """The surprise that a change just before it adds to a failure's own."""
-        claim = max((trigger.claim for trigger in self.find(suspect) if trigger.worded), default=0)
-        return claim - TRIGGER_WORDS["change"] if claim >= TRIGGER_VOUCHES else 0
+        """The surprise that a one-off change just before it adds to a failure's own."""
+        claims = [
+            trigger.claim - weights.CHANGE_WORDS
+            for trigger in self.find(suspect)
+            if trigger.claim >= weights.TRIGGER_VOUCHES
+            and self._words[trigger.variant] == weights.CHANGE_WORDS
+            and self._overall[self._kinds[trigger.variant]] <= 2
+        ]
+        return max(claims, default=0)
 
     def find(self, suspect: Suspect) -> list[Trigger]:
-        timeline, cells = self._timeline, self._timeline.cells
-        tick = 1 if timeline.axis == Clock.NONE else 50
-        opening = int(cells["first"].min())
-        elapsed = max(suspect.first - opening, tick)
-        rows = np.flatnonzero(
-            (cells["first"] <= suspect.latest_onset) & self._eligible[cells["variant"]]
+        rows = self._cells_before(suspect)
+        variants, times, positions = (
+            self._timeline.cells[name][rows] for name in ("variant", "first", "first_at")
         )
-        rows = rows[~np.isin(cells["variant"][rows], suspect.variants)]
-        if timeline.axis == Clock.NONE:  # Line numbers of different files say nothing of order.
-            rows = rows[
-                cells["first_at"][rows] - cells["first"][rows] == suspect.position - suspect.first
-            ]
-        variants, size = cells["variant"][rows], 2 * len(self._kinds) + 1
-        kinds, times = self._kinds[variants], cells["first"][rows]
-        lead = np.maximum(suspect.first - times, 0)
+        claims = self._claims(suspect, rows)
+        needed = max(weights.TRIGGER_NEEDS, claims.max(initial=0) - weights.TRIGGER_RUNNER_UP)
+        best = np.flatnonzero(claims >= needed)
+        triggers: dict[int, Trigger] = {}
+        for at in best[np.lexsort((positions[best], -claims[best]))].tolist():
+            variant = int(variants[at])
+            service, worded = self._timeline.facts["service"][variant], self._words[variant] > 0
+            trigger = Trigger(
+                int(positions[at]), int(times[at]), service, variant, float(claims[at]), worded
+            )
+            triggers.setdefault(self._kinds[variant], trigger)
+        return list(triggers.values())[:MAX_TRIGGERS]
+
+    def _cells_before(self, suspect: Suspect) -> Numbers:
+        cells = self._timeline.cells
+        wanted = (cells["first"] <= suspect.latest_onset) & self._eligible[cells["variant"]]
+        if suspect.axis == Clock.NONE:  # Line numbers of different files say nothing of order.
+            wanted &= cells["first_at"] - cells["first"] == suspect.position - suspect.first
+        rows = np.flatnonzero(wanted)
+        return rows[~np.isin(cells["variant"][rows], suspect.variants)]
+
+    def _claims(self, suspect: Suspect, rows: Numbers) -> Numbers:
+        timeline, cells = self._timeline, self._timeline.cells
+        variants, times = cells["variant"][rows], cells["first"][rows]
+        kinds, words = self._kinds[variants], self._words[variants]
+        tick = 1 if timeline.axis == Clock.NONE else TICK_MS
+        opening = int(cells["first"].min())
+        elapsed, lead = max(suspect.first - opening, tick), np.maximum(suspect.first - times, 0)
+        earlier = _occurrences_before(kinds, times, cells["count"][rows]) + self._in_baseline[kinds]
         whole_second = (times % 1000 == 0) & (timeline.axis < Clock.UPTIME)
         blur = tick + 500 * whole_second + (suspect.latest_onset - suspect.first) / 2
-        earlier = self._occurrences_before(kinds, times, cells["count"][rows])
-        earlier = earlier + np.bincount(self._kinds, timeline.baseline["count"], size)[kinds]
-        overall = np.bincount(self._kinds, timeline.totals, size)[kinds]
-        # A line that recurs may be part of every request, and so always just before its error.
-        blur = blur + (earlier > 0) * RECURRING_BLUR * tick
-        chance = (earlier + _UNSEEN) * (lead + blur) / (elapsed + blur)
-        claims = self._words[variants] - np.log(chance) - 0.3 * np.log(overall)
-        start_up = times - opening <= EDGE * min(elapsed * 3, timeline.times[-1] - opening)
+        blur = blur + (earlier > 0) * RECURRING_TICKS * tick
+        chance = (earlier + UNSEEN) * (lead + blur) / (elapsed + blur)
+        claims: Numbers = words - np.log(chance) - 0.3 * np.log(self._overall[kinds])
+        start_up = (times - opening < 3 * weights.EDGE * elapsed) & (not timeline.has_baseline)
         # In a log full of one-off lines, one of them is bound to come just before anything.
-        for words in TRIGGER_WORDS.values():
-            alike = self._words[variants] == words
-            rivals = np.count_nonzero(
-                alike & (earlier == 0) & (lead > elapsed / 10) & ~start_up & (lead < elapsed * 0.7)
-            )
-            claims[alike] -= np.log1p(rivals) * (0.3 if words > 0 else 1)
-        claims[start_up | ((self._words[variants] < 0) & (earlier > 0))] = 0
-        triggers: dict[int, Trigger] = {}
-        best = np.flatnonzero(claims >= max(TRIGGER_NEEDS, claims.max(initial=0) - CLOSE_RUNNER_UP))
-        for at in best[np.lexsort((cells["first_at"][rows][best], -claims[best]))].tolist():
-            variant = int(variants[at])
-            service, position = timeline.facts["service"][variant], int(cells["first_at"][rows[at]])
-            if position != suspect.position and len(triggers) < MAX_TRIGGERS:
-                triggers.setdefault(
-                    kinds[at],
-                    Trigger(
-                        position,
-                        int(times[at]),
-                        service,
-                        variant,
-                        float(claims[at]),
-                        self._words[variant] > 0,
-                    ),
-                )
-        return list(triggers.values())
+        one_offs = (earlier == 0) & (lead > elapsed * 0.1) & (lead < elapsed * 0.7)
+        for alike, share in ((words > 0, 0.3), (words < 0, 1)):
+            claims[alike] -= share * np.log1p(np.count_nonzero(alike & one_offs))
+        claims[start_up | ((words < 0) & (earlier > 0))] = 0
+        return claims
 
-    @staticmethod
-    def _occurrences_before(kinds: Numbers, times: Numbers, counts: Numbers) -> Numbers:
-        """For each cell, the events of its kind in earlier cells."""
-        order = np.lexsort((times, kinds))
-        above = np.cumsum(counts[order]) - counts[order]
-        earlier = np.empty(len(kinds))
-        earlier[order] = above - above[np.searchsorted(kinds[order], kinds[order])]
-        return earlier
+
+def _occurrences_before(kinds: Numbers, times: Numbers, counts: Numbers) -> Numbers:
+    """For each cell, the events of its kind in earlier cells."""
+    order = np.lexsort((times, kinds))
+    above = np.cumsum(counts[order]) - counts[order]
+    earlier = np.empty(len(kinds))
+    earlier[order] = above - above[np.searchsorted(kinds[order], kinds[order])]
+    return earlier

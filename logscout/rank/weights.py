@@ -18,10 +18,13 @@ EDGE = 0.04
 # A failure can set off others until this share of the span after its last line.
 REACH = 0.15
 
-# A line's claim to be the trigger is its surprise at lying just before the onset, plus these.
+# A line's claim to be the trigger is its surprise at lying just before the onset, plus its words.
+CHANGE_WORDS = 2.0
+LIFECYCLE_WORDS = 1.0
+NO_WORDS = -1.0
 TRIGGER_NEEDS = 3.1
+TRIGGER_RUNNER_UP = 2.7  # How far behind the best claim another is still shown.
 TRIGGER_VOUCHES = 5.5  # With such a claim, a change also makes a doubtful failure a clear one.
-TRIGGER_WORDS = {"change": 2.0, "lifecycle": 1.0, "other": -1.0}
 
 # What each signal adds to a suspect's score, at most.
 STRENGTH = 3.0
@@ -29,7 +32,7 @@ NO_CHANCE = 1.5
 SYMPTOM = {"error": 1.0, "silent": 1.0, "skipped": 1.0, "slow": 0.0, "warning": 0.3}
 CRASH = 0.8
 ROOT = 0.5
-ECHO = -1.2  # A status code only repeats that something behind it failed.
+ECHO = -1.2  # A request's status or duration only repeats what went wrong behind it.
 FIRST = 2.5
 QUOTED = 0.5
 TRIGGER = 1.0
