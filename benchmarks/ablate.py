@@ -3,7 +3,8 @@
 uv run benchmarks/ablate.py FOLDER...
 
 Each FOLDER/CASE has logs/ and a truth.json. That gives either "service", or "healthy" and "cause":
-lists of texts, one of which the first finding must quote. FOLDER/baseline.* is any baseline.
+lists of texts. The first finding must quote one text of every list, which is stricter than "the
+cause comes first". FOLDER/baseline.* is any baseline.
 """
 
 import contextlib
@@ -32,12 +33,10 @@ OFF = {
     "silence": patch.object(system, "detect_silences", lambda _: []),
     "skipped step": patch.object(system, "detect_skipped_steps", lambda _: []),
     "trigger": patch.object(TriggerFinder, "find", lambda *_: []),
-    "coincidence": patch.object(Chain, "judge_coincidence", nothing),
     "first to fail": patch.object(weights, "FIRST", 0),
-    "pointed to": patch.object(Chain, "quotes", lambda *_: False),
+    "shared text": patch.object(Chain, "quotes", lambda *_: False),
     "echo": patch.object(weights, "ECHO", 0),
     "crash and root words": patch.multiple(weights, CRASH=0, ROOT=0),
-    "beyond chance": patch.object(weights, "NO_CHANCE", 0),
 }
 
 
@@ -50,14 +49,14 @@ def is_right(logs: logscout.Logs, truth: dict) -> bool:
     if "service" in truth:
         return (digest.findings[0].service or "").startswith(truth["service"])
     quoted = " ".join(" ".join(e.text.split()) for e in digest.findings[0].excerpts)
-    return any(text in quoted for texts in truth["cause"] for text in texts)
+    return all(any(text in quoted for text in texts) for texts in truth["cause"])
 
 
 def main() -> None:
     suites = {}
     for folder in map(Path, sys.argv[1:]):
         options = logscout.ScanOptions(baseline=tuple(map(str, folder.glob("baseline.*"))))
-        suites[folder.name] = [
+        suites[f"{folder.parent.name}/{folder.name}"] = [
             (logscout.Logs(truth.parent / "logs", options), json.loads(truth.read_text()))
             for truth in sorted(folder.glob("*/truth.json"))
         ]

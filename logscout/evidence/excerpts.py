@@ -18,6 +18,7 @@ from logscout.scan.passages import Row
 HIT_CHARS = 440
 OTHER_CHARS = 220
 REQUEST_LINES = 5
+_BROWSER = re.compile(r'(?<="Mozilla/5.0 )\([^"\n]{30,}(?=")')
 _DECORATION = re.compile(
     r"[\s|+^~\-{}\[\](),]*(?:\d+ -+)?|.*\.\.\. \d+ (?:more|common frames omitted)"
 )
@@ -87,7 +88,7 @@ class Excerpter:
         record = self._reader.read(raw)
         # A detail line repeats its error's header, which has been shown.
         text = record.message if row.line.part == Part.ATTACHED else record.text
-        texts = self._redact(text).split("\n")
+        texts = _BROWSER.sub("…", self._redact(text)).split("\n")
         # A record with no message of its own shows its level and fields above its trace.
         extra = max(text.count("\n") - record.message.count("\n"), 0)
         lines, found = [row.line, *row.line.inner], []

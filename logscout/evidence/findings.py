@@ -12,6 +12,7 @@ from logscout.evidence.overview import Overview
 from logscout.evidence.redact import Redactor, one_line
 from logscout.evidence.values import names_in, places_in
 from logscout.model import Finding, Moment
+from logscout.parse.templates import CAUSE_MARK
 from logscout.rank.suspect import Ranking, Suspect
 from logscout.scan.summary import Summary
 
@@ -110,9 +111,9 @@ def _moments(
     overview: Overview,
 ) -> list[tuple[tuple[int, int], Moment]]:
     heads = {c.position: c for c in sorted(candidates, key=lambda c: c.weight) if not c.part}
-    # Whole-second stamps can put an effect a moment before its cause.
+    # Whole-second stamps, and those of a request's start, can put an effect just before its cause.
     onset = suspect.first
-    if suspect.follows and suspect.follows.first <= suspect.latest_onset:
+    if suspect.follows and (suspect.echo or suspect.follows.first <= suspect.latest_onset):
         onset = max(onset, suspect.follows.first + 1)
     prefix = "" if suspect.kind in ("error", "warning") else f"{finding.why[0]}: "
     steps = [
@@ -128,7 +129,9 @@ def _moments(
                 "change" if kind == "change" else "failure",
                 overview.service(service),
                 clip(
-                    heads[position].message if kind == "change" else prefix + finding.template,
+                    heads[position].message
+                    if kind == "change"
+                    else prefix + CAUSE_MARK.join(finding.template.split(CAUSE_MARK)[:2]),
                     MOMENT_CHARS,
                     0,
                 ),

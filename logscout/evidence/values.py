@@ -22,10 +22,14 @@ _PLACE = re.compile(
 
 
 def names_in(suspect: Suspect, summary: Summary) -> list[str]:
-    """The names that the pattern's variants differ in, with exact counts."""
+    """The names that the pattern's variants differ in, counted from the onset."""
     if len(suspect.variants) < 2:
         return []
-    totals = summary.cells.filter(pl.col("variant").is_in(suspect.variants), ~pl.col("before"))
+    totals = summary.cells.filter(
+        pl.col("variant").is_in(suspect.variants),
+        ~pl.col("before"),
+        pl.col("last") >= suspect.first,
+    )
     counted = (
         totals.group_by("variant").agg(pl.col("count").sum()).join(summary.variants, "variant")
     )
@@ -70,9 +74,9 @@ def _describe(samples: list[list[str]]) -> list[str]:
     for column in list(zip(*samples, strict=False))[:2]:
         distinct = list(dict.fromkeys(column))
         if len(distinct) == 1:
-            described.append(f"{distinct[0]} in all {len(column)} sampled")
+            described.append(f"{distinct[0]} in all {len(column)} lines sampled")
         else:
             described.append(
-                f"{len(distinct)} hosts in {len(column)} sampled, such as {distinct[0]}"
+                f"{len(distinct)} hosts in {len(column)} lines sampled, such as {distinct[0]}"
             )
     return described

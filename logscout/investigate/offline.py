@@ -10,6 +10,7 @@ from logscout.evidence.clip import clip
 from logscout.investigate.diagnosis import Diagnosis, Evidence
 from logscout.investigate.next_steps import read_shown
 from logscout.model import Digest, Excerpt, Finding
+from logscout.parse.templates import CAUSE_MARK
 from logscout.render.text import overview
 
 MAX_CHANGES = 2
@@ -28,7 +29,7 @@ FIRST_LINE = {
 }
 VERBS = {"warning": "warned", "slow": "slowed", "silent": "went silent", "skipped": "stopped short"}
 COLLECT = {
-    "error": "What changed just before? No deploy or setting shows in these logs",
+    "error": "What changed just before? No deploy or setting stands out in these logs",
     "slow": "What did it wait for? Collect the metrics of its host and its dependencies",
     "silent": "Is the process alive, and what is it blocked on? Take a thread dump",
     "skipped": "Why did those requests stop there? Compare one with a complete one",
@@ -38,7 +39,7 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 
 def diagnose_offline(logs: Logs, digest: Digest) -> Diagnosis:
     noise = tuple(
-        f"{_quoted(p.template)}{_in(p.service)}, {p.count:,}×: {p.note}, so it explains no onset"
+        f"{_quoted(p.template)}{_in(p.service)}, {p.count:,}×: {p.note}"
         for p in digest.background[:MAX_NOISE]
     )
     if not digest.findings:
@@ -89,12 +90,13 @@ def _system(logs: Logs, digest: Digest, noise: tuple[str, ...]) -> Diagnosis:
     else:
         questions = [COLLECT.get(first.kind, COLLECT["error"])]
     questions += [f"Is this related? {_described(f)} ({f.why[0]})" for f in separate[:3] if f.why]
-    what = f"{first.service or 'the program'} {VERBS.get(first.kind, 'failed')}"
+    verb = VERBS.get(first.kind, f"logged {_quoted(_gist(first))}")
+    what = f"{first.service or 'the program'} {verb}"
     said = ", ".join(filter(None, (f"{what} {_times(first)}".strip(), first.when)))
     reasons = "; ".join((*first.why, *map(_quoted, first.values[:2])))
     return Diagnosis(
         cause=said + f" ({reasons})" * bool(reasons),
-        confidence="medium" if changes and not steady else "low",
+        confidence="medium" if (changes or effects) and not steady else "low",
         evidence=_cited(logs, lines),
         chain=tuple(map(_described, effects[:MAX_EFFECTS])),
         ruled_out=noise,
@@ -197,8 +199,13 @@ def _message(logs: Logs, excerpt: Excerpt) -> str:
     return text[text.index(message) :] if usable and excerpt.role != "trace" else text
 
 
+def _gist(finding: Finding) -> str:
+    """The exception under an error says more than the error's own line."""
+    return finding.template.split(CAUSE_MARK)[:2][-1]
+
+
 def _described(finding: Finding) -> str:
-    what = _quoted(finding.template.partition(" ← ")[0]) + _in(finding.service)
+    what = _quoted(finding.template.partition(CAUSE_MARK)[0]) + _in(finding.service)
     how = _times(finding) if finding.kind in ("error", "warning") else VERBS.get(finding.kind)
     return " ".join(filter(None, (what, how)))
 

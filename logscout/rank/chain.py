@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 import re
 
 import polars as pl
@@ -34,23 +33,6 @@ class Chain:
             for suspect in suspects
         }
 
-    def judge_coincidence(self) -> None:
-        """A rare failure is no chance if it first appears just as a clear one begins."""
-        timeline = self._timeline
-        onsets = [
-            timeline.bin_of(s.first)
-            for s in self._suspects
-            if s.surprise >= 2 * weights.SIGNIFICANT
-        ]
-        for suspect in self._suspects:
-            if (
-                onsets
-                and suspect.surprise < 2 * weights.SIGNIFICANT
-                and suspect.kind in ("error", "warning")
-            ):
-                apart = min(abs(onset - timeline.bin_of(suspect.first)) for onset in onsets)
-                suspect.surprise += 3 * max(math.log(timeline.size / (2 * apart + 1) / 4), 0)
-
     def judge_order(self) -> None:
         """Credit each suspect with the failures that it came before, less those it came after."""
         mass = {suspect: min(suspect.surprise, weights.CERTAIN) for suspect in self._suspects}
@@ -64,29 +46,27 @@ class Chain:
             others = sum(mass.values()) - mass[suspect]
             suspect.score += weights.FIRST * lead / max(others, weights.CERTAIN)
 
-    def judge_quotes(self) -> None:
-        """A message that turns up inside another service's failure is where that one came from."""
-        for one in self._suspects:
-            others = [
-                s.service for s in self._suspects if self.quotes(s, one) and self._overlap(one, s)
-            ]
-            if others:
-                one.score += weights.QUOTED
-                one.why.append(f"{others[0]} points to it")
-
     def link(self, ranked: list[Suspect]) -> None:
         """Mark each suspect that looks like an effect of a higher one."""
         ranked = [suspect for suspect in ranked if suspect in self._words]
         for index, suspect in enumerate(ranked):
             causes = [(self._tie(one, suspect), one) for one in ranked[:index]]
-            causes = [(tie, one) for tie, one in causes if tie]
-            if causes:
-                tie, cause = min(causes, key=lambda pair: pair[0].startswith("began"))
+            if causes := [(tie, one) for tie, one in causes if tie]:
+                # Something in common beats timing, and then the nearest onset does.
+                tie, cause = min(
+                    causes,
+                    key=lambda pair: (
+                        pair[0].startswith("began"),
+                        abs(suspect.first - pair[1].first),
+                    ),
+                )
                 suspect.follows = cause.follows or cause
                 suspect.why.append(tie)
         for suspect in ranked:
-            effects = [s for s in ranked if s.follows is suspect and s.surprise >= weights.ORDINARY]
-            if effects and all(suspect.first <= other.latest_onset for other in effects):
+            effects = [other for other in ranked if other.follows is suspect]
+            if effects and all(
+                suspect.first <= other.latest_onset or other.echo for other in effects
+            ):
                 suspect.why.insert(1, "first to fail")
 
     def may_cause(self, one: Suspect, other: Suspect) -> bool:
@@ -130,7 +110,15 @@ class Chain:
         if self._shared_requests(cause, effect):
             return "in the same requests"
         if self.quotes(effect, cause) or self.quotes(cause, effect):
-            return "same message"
+            return "its message points there"
+        if (
+            min(cause.surprise, effect.surprise) < weights.ORDINARY
+            and not cause.crash
+            and effect.count > 1
+        ):
+            return ""  # Something that comes now and then is no effect for coming once more.
+        if cause.template == effect.template:
+            return "the same failure"
         timeline = self._timeline
         slack = max(2, weights.EDGE * timeline.size)
         start, began = timeline.bin_of(cause.first), timeline.bin_of(effect.first)

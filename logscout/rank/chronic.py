@@ -49,7 +49,8 @@ def find_bystanders(suspects: list[Suspect], timeline: Timeline) -> list[Suspect
     return [
         suspect
         for suspect in suspects
-        if timeline.bin_of(suspect.first) < long_before
+        if suspect.surprise < 2 * ORDINARY
+        and timeline.bin_of(suspect.first) < long_before
         and not suspect.crash
         and (suspect.count > 1 or not suspect.root)
     ]

@@ -42,6 +42,8 @@ def rank_system(summary: Summary) -> Ranking:
         chains.append(_judge(timeline, found[:MAX_SUSPECTS], finder))
         bystanders = find_bystanders(found, timeline)
         found = [suspect for suspect in found if suspect not in bystanders]
+        for suspect in bystanders:
+            suspect.why = ["rare, and before the onset"]
         noise += bystanders
         suspects += found
         background += noise
@@ -81,7 +83,7 @@ def _detect(timeline: Timeline, finder: TriggerFinder) -> tuple[list[Suspect], l
     slow = [_strongest(series, (detect_slowdown,)) for series in timeline.quiet]
     others = [*filter(None, slow), *detect_silences(timeline), *detect_skipped_steps(timeline)]
     found += [suspect for suspect in others if suspect.surprise >= weights.SIGNIFICANT]
-    return _merge_alike(_explain_skips(found, timeline)), background
+    return _merge_alike(_explain_skips(found, timeline), timeline), background
 
 
 def _strongest(series: Series, detectors: Sequence[Detector]) -> Suspect | None:
@@ -113,17 +115,22 @@ def _explain_skips(suspects: list[Suspect], timeline: Timeline) -> list[Suspect]
     return suspects
 
 
-def _merge_alike(suspects: list[Suspect]) -> list[Suspect]:
+def _merge_alike(suspects: list[Suspect], timeline: Timeline) -> list[Suspect]:
     """One service's many failing or slow routes are one finding, as are errors with one cause."""
     groups: dict[object, list[Suspect]] = defaultdict(list)
-    for suspect in suspects:
+    onsets: dict[object, int] = {}
+    for suspect in sorted(suspects, key=lambda suspect: suspect.first):
         _, traced, cause = suspect.template.partition(CAUSE_MARK)
-        if suspect.surprise < weights.SIGNIFICANT and not traced:
+        if not (traced or (suspect.echo and suspect.surprise >= weights.SIGNIFICANT)):
             groups[suspect].append(suspect)
-        elif suspect.kind == "slow" or suspect.echo:
-            groups[suspect.axis, suspect.service, suspect.kind].append(suspect)
-        else:
-            groups[(suspect.service, cause) if traced else suspect].append(suspect)
+            continue
+        key, onset = (suspect.service, suspect.kind, cause), timeline.bin_of(suspect.first)
+        # Routes that start to fail much later have a fault of their own.
+        if key not in onsets or (
+            not traced and onset > onsets[key] + weights.REACH * timeline.size
+        ):
+            onsets[key] = onset
+        groups[key, onsets[key]].append(suspect)
     merged = []
     for group in groups.values():
         strongest = max(suspect.surprise for suspect in group)
@@ -143,7 +150,6 @@ def _merge_alike(suspects: list[Suspect]) -> list[Suspect]:
 
 def _own_score(suspect: Suspect) -> float:
     score: float = weights.STRENGTH * min(max(suspect.surprise, 0) / weights.CERTAIN, 1) ** 0.5
-    score += weights.NO_CHANCE * (suspect.surprise >= weights.SIGNIFICANT)
     return (
         score
         + weights.SYMPTOM[suspect.kind] * (suspect.kind != "silent" or not suspect.echo)
@@ -161,9 +167,7 @@ def _judge(timeline: Timeline, suspects: list[Suspect], finder: TriggerFinder) -
                 suspect.triggers[0].claim / (2 * weights.TRIGGER_NEEDS), 1
             )
     chain = Chain(timeline, suspects)
-    chain.judge_coincidence()
     chain.judge_order()
-    chain.judge_quotes()
     return chain
 
 
@@ -201,7 +205,12 @@ def _pick_lines(suspects: list[Suspect]) -> None:
         suspect.picks = suspect.picks or [Pick(suspect.position, "hit", 1.0)]
         # What comes just before an effect is its cause's doing, unless it is a change in itself.
         fresh = [trigger for trigger in suspect.triggers if trigger.position not in shown]
+        if suspect.surprise < weights.ORDINARY and (
+            suspect.count > 1 or suspect is not suspects[0]
+        ):
+            fresh = []
         if suspect.follows:
+            fresh = [trigger for trigger in fresh if trigger.claim >= weights.TRIGGER_NEEDS + 1]
             fresh = [
                 t
                 for t in fresh
@@ -212,7 +221,7 @@ def _pick_lines(suspects: list[Suspect]) -> None:
         if fresh:
             lead = max(suspect.first - fresh[0].time, 0)
             gap = plural(lead, "line") if suspect.axis == Clock.NONE else seconds_in_words(lead)
-            suspect.why.append(
-                f"{gap} after {'a change' if fresh[0].worded else 'an unusual line'}"
-            )
+            routine = "routine " * (fresh[0].claim < weights.TRIGGER_NEEDS)
+            what = f"a {routine}change" if fresh[0].worded else "an unusual line"
+            suspect.why.append(f"{gap} after {what}")
         suspect.picks += [Pick(t.position, "change", 0.97 - 0.12 * i) for i, t in enumerate(fresh)]

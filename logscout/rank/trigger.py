@@ -63,6 +63,9 @@ class TriggerFinder:
         claims = self._claims(suspect, rows)
         needed = max(weights.TRIGGER_NEEDS, claims.max(initial=0) - weights.TRIGGER_RUNNER_UP)
         best = np.flatnonzero(claims >= needed)
+        changes = claims * (self._words[variants] == weights.CHANGE_WORDS)
+        if not len(best) and changes.max(initial=0) >= weights.TRIGGER_FALLBACK:
+            best = np.argmax(changes, keepdims=True)
         triggers: dict[int, Trigger] = {}
         for at in best[np.lexsort((positions[best], -claims[best]))].tolist():
             variant = int(variants[at])

@@ -23,18 +23,17 @@ CHANGE_WORDS = 2.0
 LIFECYCLE_WORDS = 1.0
 NO_WORDS = -1.0
 TRIGGER_NEEDS = 3.1
-TRIGGER_RUNNER_UP = 2.7  # How far behind the best claim another is still shown.
+TRIGGER_FALLBACK = 2.2  # For the latest of many deploys, where nothing rarer came before.
+TRIGGER_RUNNER_UP = 2.0  # How far behind the best claim another is still shown.
 TRIGGER_VOUCHES = 5.5  # With such a claim, a change also makes a doubtful failure a clear one.
 
 # What each signal adds to a suspect's score, at most.
 STRENGTH = 3.0
-NO_CHANCE = 1.5
 SYMPTOM = {"error": 1.0, "silent": 1.0, "skipped": 1.0, "slow": 0.0, "warning": 0.3}
 CRASH = 0.8
 ROOT = 0.5
 ECHO = -1.2  # A request's status or duration only repeats what went wrong behind it.
 FIRST = 2.5
-QUOTED = 0.5
 TRIGGER = 1.0
 QUESTION = 5.0
 STEADY = 2.0  # The whole score of a chronic error, where there is no incident.

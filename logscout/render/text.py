@@ -45,7 +45,7 @@ def digest_text(digest: Digest) -> str:
         what = "change" if moment.kind == "change" else f"#{numbers[moment.finding]}"
         lines.append(f"  {moment.when} {what} {moment.service or ''}| {moment.text}")
     if digest.background:
-        lines += ["", "BACKGROUND, not the cause"]
+        lines += ["", "BACKGROUND, probably unrelated"]
     for noise in digest.background:
         lines.append(
             f"  {noise.count:,}× {noise.note}, {noise.service or noise.level}| {noise.template}"
