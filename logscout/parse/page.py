@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logscout.parse import reframe
-from logscout.parse.keys import hide_private_keys
+from logscout.parse.keys import KEY_WORDS, hide_private_keys
 from logscout.parse.lines import LineReader
 from logscout.read.chunks import OVERLAP_BYTES, Chunk
 
@@ -63,7 +63,7 @@ def read_page(chunk: Chunk, reader: LineReader, hide_keys: bool) -> Page:
     data = _clean(b"".join((text.lead, text.own, text.tail)))
     from_start = len(text.lead) >= chunk.start if chunk.text else chunk.start <= OVERLAP_BYTES
     data, lines, notices = reframe.reframe(data, reader.layout, from_start)
-    if hide_keys:
+    if hide_keys and _holds_pair(data, KEY_WORDS[-2:]):
         data = hide_private_keys(data, reader)
     notices = [*text.notices, *(f"{chunk.source.name}: {notice}" for notice in notices)]
     if lines is None:

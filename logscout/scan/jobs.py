@@ -17,6 +17,7 @@ from logscout.scan.catalog import Catalog
 
 # Each thread holds about 50 MB, and past this many the interpreter's lock gives little more.
 MAX_THREADS = 4
+KEPT_HEAP_BYTES = 20 << 20
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -76,6 +77,9 @@ def _executor(options: ScanOptions) -> Iterator[tuple[Executor, int]]:
     if not options.cluster:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         workers = options.workers or min(cores or 1, MAX_THREADS)
+        # glibc gives freed memory back, to fault it in again for the next chunk, until it has seen
+        # one block this large freed. See M_MMAP_THRESHOLD in mallopt(3).
+        bytes(KEPT_HEAP_BYTES)
         with ThreadPoolExecutor(workers) as threads:
             yield threads, workers
         return
