@@ -16,8 +16,8 @@ import logscout
 
 
 def main() -> None:
-    row("log", "command", "command line, s", "library, s", "peak MB")
-    row(*["---"] * 5)
+    row("log", "command", "command line, s", "library, s")
+    row(*["---"] * 4)
     for log in sys.argv[1:]:
         logs = logscout.Logs(log)
         last = logs.digest().logs[0].lines
@@ -42,13 +42,7 @@ def main() -> None:
                 [done] = side_by_side({words[0]: [LOGSCOUT, *words]}, 1 if slow else 3).values()
                 started = time.perf_counter()
                 library = f"{call() and time.perf_counter() - started:.2f}" if call else ""
-                row(
-                    Path(log).name,
-                    words[0],
-                    f"{done.seconds:.2f}",
-                    library,
-                    f"{done.megabytes:.0f}",
-                )
+                row(Path(log).name, words[0], f"{done.seconds:.2f}", library)
 
 
 if __name__ == "__main__":

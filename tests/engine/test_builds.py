@@ -97,3 +97,19 @@ def test_the_cause_may_be_in_a_sibling_file():
         ],
     )
     assert "nothing provides libqr" in quoted(logscout.scan("logs").findings[0])
+
+
+def test_an_installer_s_explanation_stays_with_its_error():
+    lines = [f"Collecting {name}" for name in ("alpha", "beta", "gamma")] + [
+        "ERROR: Cannot install alpha and beta==1.0 because these package versions have conflicting"
+        " dependencies.",
+        "",
+        "The conflict is caused by:",
+        "    The user requested beta==1.0",
+        "    alpha 2.0 depends on beta>=1.5",
+        "",
+        "ERROR: ResolutionImpossible",
+    ]
+    digest = logscout.scan(write("install.log", lines))
+    assert digest.kind == "build"
+    assert "alpha 2.0 depends on beta>=1.5" in quoted(digest.findings[0])

@@ -1,5 +1,6 @@
 """The cause comes first, wherever the fault lies and however loud the noise is."""
 
+import json
 import random
 import re
 import shutil
@@ -250,3 +251,23 @@ def test_context_comes_from_the_same_request():
     lines += [(at, "INFO", f"coupon SPRING read request_id=rq{at:06}") for at in range(0, 600, 3)]
     finding = logscout.scan(write("x.log", plain(lines))).findings[0]
     assert [e.text[-8:] for e in finding.excerpts] == ["rq000777"] * 2
+
+
+def test_a_change_that_only_a_field_tells_from_routine_ones():
+    def record(at, level, message, **fields):
+        return at, json.dumps({"time": stamp(at), "level": level, "msg": message, **fields})
+
+    lines = [record(*line) for line in chatter(3000)]
+    lines += [record(at, "INFO", "config changed", key="banner") for at in range(5, 600, 20)]
+    lines += [record(398, "INFO", "config changed", key="pool_size")]
+    lines += [record(at, "ERROR", "no connection free") for at in range(406, 600, 3)]
+    cause = logscout.scan(write("x.log", [line for _, line in sorted(lines)])).findings[0]
+    assert "pool_size" in next(e.text for e in cause.excerpts if e.role == "change")
+
+
+def test_the_latest_of_many_deploys_is_named_as_routine():
+    lines = chatter(3000) + [(at, "INFO", f"deployed release {at}") for at in range(40, 600, 40)]
+    lines += [(at, "ERROR", "price is undefined") for at in range(410, 600, 2)]
+    cause = logscout.scan(write("x.log", plain(lines))).findings[0]
+    assert "deployed release 400" in quoted(cause)
+    assert "after a routine change" in cause.why[-1]

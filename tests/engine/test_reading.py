@@ -193,3 +193,11 @@ def test_a_closed_pipe_and_a_full_disk_give_no_traceback():
     full = subprocess.run(["bash", "-c", f"{export} > /dev/full"], capture_output=True, text=True)
     assert (full.returncode, full.stderr.count("\n")) == (2, 1)
     assert "No space left" in full.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf8(cli):
+    write(os.fsdecode(b"logs/caf\xe9.log"), LINES)
+    done = cli("scan", "logs")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "caf" in done.stdout

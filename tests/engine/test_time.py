@@ -127,3 +127,8 @@ def test_what_lies_before_since_is_the_baseline():
 def test_a_bad_period_is_explained(options, said):
     with pytest.raises(logscout.LogscoutError, match=said):
         logscout.scan(write("x.log", plain(chatter(60))), **options)
+
+
+def test_a_spreadsheet_s_count_of_days():
+    write("x.csv", ["time,level,message", "45727.375694,ERROR,b"])
+    assert events("x.csv")[0]["time"].isoformat().startswith("2025-03-11T09:01:00")
