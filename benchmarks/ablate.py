@@ -33,9 +33,9 @@ OFF = {
     "silence": patch.object(system, "detect_silences", lambda _: []),
     "skipped step": patch.object(system, "detect_skipped_steps", lambda _: []),
     "trigger": patch.object(TriggerFinder, "find", lambda *_: []),
+    "forerunner": patch.object(system, "credit_forerunners", nothing),
     "first to fail": patch.object(weights, "FIRST", 0),
     "shared text": patch.object(Chain, "quotes", lambda *_: False),
-    "echo": patch.object(weights, "ECHO", 0),
     "crash and root words": patch.multiple(weights, CRASH=0, ROOT=0),
 }
 

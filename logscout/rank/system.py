@@ -13,6 +13,7 @@ from logscout.parse.templates import CAUSE_MARK
 from logscout.rank import weights
 from logscout.rank.chain import Chain
 from logscout.rank.chronic import CHRONIC, dismiss, find_bystanders, is_noise
+from logscout.rank.forerunner import credit_forerunners
 from logscout.rank.novelty import detect_new
 from logscout.rank.question import mentions
 from logscout.rank.series import Series, Timeline
@@ -38,6 +39,7 @@ def rank_system(summary: Summary) -> Ranking:
         timeline = Timeline(summary, axis)
         finder = TriggerFinder(timeline)
         found, noise = _detect(timeline, finder)
+        credit_forerunners(found, timeline)
         found.sort(key=_own_score, reverse=True)
         chains.append(_judge(timeline, found[:MAX_SUSPECTS], finder))
         bystanders = find_bystanders(found, timeline)
@@ -154,7 +156,6 @@ def _own_score(suspect: Suspect) -> float:
         score
         + weights.SYMPTOM[suspect.kind] * (suspect.kind != "silent" or not suspect.echo)
         + max(weights.CRASH * suspect.crash, weights.ROOT * suspect.root)
-        + weights.ECHO * suspect.echo
     )
 
 

@@ -27,12 +27,14 @@ TRIGGER_FALLBACK = 2.2  # For the latest of many deploys, where nothing rarer ca
 TRIGGER_RUNNER_UP = 2.0  # How far behind the best claim another is still shown.
 TRIGGER_VOUCHES = 5.5  # With such a claim, a change also makes a doubtful failure a clear one.
 
+# The surprise that a lone error needs, at lying so near before an onset, to be taken for its start.
+FORERUNNER_NEEDS = 4.0
+
 # What each signal adds to a suspect's score, at most.
 STRENGTH = 3.0
 SYMPTOM = {"error": 1.0, "silent": 1.0, "skipped": 1.0, "slow": 0.0, "warning": 0.3}
 CRASH = 0.8
 ROOT = 0.5
-ECHO = -1.2  # A request's status or duration only repeats what went wrong behind it.
 FIRST = 2.5
 TRIGGER = 1.0
 QUESTION = 5.0

@@ -271,3 +271,20 @@ def test_the_latest_of_many_deploys_is_named_as_routine():
     cause = logscout.scan(write("x.log", plain(lines))).findings[0]
     assert "deployed release 400" in quoted(cause)
     assert "after a routine change" in cause.why[-1]
+
+
+def store_and_edge(errors, flood_from):
+    write("logs/store.log", plain(chatter(1500) + [(at, "ERROR", said) for at, said in errors]))
+    flood = [(flood_from + n / 2, "ERROR", "order not stored") for n in range(300)]
+    write("logs/edge.log", plain(chatter(1500, seed=2) + flood))
+    return logscout.scan("logs").findings[0].service
+
+
+@pytest.mark.parametrize(("at", "first"), [(399.7, "store"), (330, "edge"), (420, "edge")])
+def test_a_lone_error_leads_only_if_a_flood_follows_at_once(at, first):
+    assert store_and_edge([(at, "ledger is out of balance")], 400) == first
+
+
+@pytest.mark.parametrize("said", ["panic: nil map write", "write refused: permission denied"])
+def test_words_for_a_crash_or_a_root_cause_break_a_tie(said):
+    assert store_and_edge([(400 + 9 * n, said) for n in range(20)], 400) == "store"
