@@ -27,7 +27,7 @@ from logscout.tokens import estimate_tokens
 from logscout.tools import ANSWER_TOKENS
 
 ROOT = Path(__file__).absolute().parents[1]
-sys.path.insert(0, str(ROOT / "tests/claude_code"))
+sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "tests/claude_code")]
 from real_client import Client, text_of, tool_results  # noqa: E402
 from scripted_model import SCAN_ID  # noqa: E402
 
