@@ -92,14 +92,10 @@ class Investigations:
             self._reach.check_argument(argument)
         options = {key: value for key, value in arguments if value and key != "paths"}
         logs = Logs(arguments.paths, ScanOptions(**options))
-
-        def check_links() -> None:
-            for entry in logs.catalog.entries:
-                self._reach.check_file(entry.source.path, " or ".join(named))
-
-        check_links()
         session = Session(logs, arguments.question)
-        check_links()  # A rotation during the scan makes it look for the files again.
+        # A rotation during the scan makes it look for the files again.
+        for entry in logs.catalog.entries:
+            self._reach.check_file(entry.source.path, " or ".join(named))
         return session
 
 

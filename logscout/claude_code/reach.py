@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import glob
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from logscout.cache import cache_folder
 from logscout.model import LogscoutError
+from logscout.read.discover import expand
 
 _SAYS_LOG = re.compile(r"(?i)(?<![a-z])logs?(?![a-z])")
 # `run` and piped input leave these in the cache. A name is random, so only its holder can ask.
@@ -35,6 +37,10 @@ class Reach:
             raise LogscoutError(f"{argument}: write the glob without ..")
         if os.path.exists(argument) and not (os.path.isfile(argument) or os.path.isdir(argument)):
             raise LogscoutError(f"{argument}: a pipe or a device, not a file")
+        # Even a notice about a skipped file would give away a name from a folder that is linked in.
+        check = functools.partial(self.check_file, argument=argument)
+        for name in expand(argument, [], check):
+            check(name)
 
     def check_file(self, name: str, argument: str = "") -> None:
         """`argument` is the folder or glob that led to the file, and is named in its place."""

@@ -9,7 +9,7 @@ import re
 import shutil
 import stat
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -46,7 +46,7 @@ def discover(
         raise LogscoutError("no logs given: name a file, a directory, a glob, or - for stdin")
     names: list[str] = []
     for argument in arguments:
-        names += _expand(argument, skipped)
+        names += expand(argument, skipped)
     seen: set[tuple[int, int]] = set()
     names = sorted(set(names), key=_natural_order)
     for index, name in enumerate(names):
@@ -72,29 +72,35 @@ def _read_ahead(names: list[str]) -> None:
             read_ahead(file, 0, 256 << 10)
 
 
-def _expand(argument: str, skipped: list[str]) -> list[str]:
+def expand(
+    argument: str, skipped: list[str], check: Callable[[str], None] = lambda _: None
+) -> list[str]:
+    """The files that an argument means. `check` may refuse each match, and each folder entered."""
     if argument == "-":
         return [argument]
     if os.path.lexists(argument):
-        return _walk(argument, skipped) if os.path.isdir(argument) else [os.path.normpath(argument)]
+        is_folder = os.path.isdir(argument)
+        return _walk(argument, skipped, check) if is_folder else [os.path.normpath(argument)]
     matches = sorted(glob.glob(os.path.expanduser(argument), recursive=True))
     if not matches:
         raise LogscoutError(f"{argument}: no such file or directory; check the path")
     names = []
     for match in matches:
+        check(match)
         if os.path.isdir(match):
-            names += _walk(match, skipped)
+            names += _walk(match, skipped, check)
         elif _is_file(match, skipped):
             names.append(os.path.normpath(match))
     return names
 
 
-def _walk(root: str, skipped: list[str]) -> list[str]:
+def _walk(root: str, skipped: list[str], check: Callable[[str], None]) -> list[str]:
     def unlisted(error: OSError) -> None:
         skipped.append(f"{error.filename}: cannot be listed ({error.strerror})")
 
     names, unrelated, visited = [], [], {os.path.realpath(root)}
     for folder, folders, files in os.walk(root, onerror=unlisted, followlinks=True):
+        check(folder)
         wanted = sorted(f for f in folders if f[0] != "." and f not in _NOT_LOG_FOLDERS)
         folders.clear()
         for child in wanted:

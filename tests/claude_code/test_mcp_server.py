@@ -123,6 +123,16 @@ async def test_no_path_leads_outside_the_project(client, outside):
     assert "without .." in await call(client, "scan", fails=True, paths=["**/../*"])
 
 
+async def test_a_linked_folder_without_logs_gives_away_no_names(client, tmp_path_factory):
+    private = tmp_path_factory.mktemp("private")
+    (private / "merger-plan.py").write_text("x")
+    write_log("mixed/own.log", "ours")
+    Path("mixed/linked").symlink_to(private)
+    for way in ("mixed", "mix*", "mixed/*/*"):
+        refusal = await call(client, "scan", fails=True, paths=[way])
+        assert "outside the project" in refusal and "merger" not in refusal
+
+
 async def test_hidden_files_are_read_only_if_they_are_logs(client):
     write_log(".env", "x")
     write_log(".aws/credentials", "x")
