@@ -20,6 +20,8 @@ from logscout.read.stream import decompress
 
 MAX_FILES = 100_000
 SAMPLE_BYTES = 16 << 10
+PROBES = 32
+PROBE_STEP_BYTES = 2 << 20
 READ_AHEAD_FILES = 200
 STDIN_NAME = "stdin"
 # Inside a directory these are not logs. Named on the command line, they are read like any file.
@@ -174,6 +176,7 @@ def _open_source(source: Source) -> tuple[Source, str]:
         if not compressed:
             file.seek(0)
             head = file.read(SAMPLE_BYTES)
+        probed = [] if compressed else _probe_line_bytes(file, source.size)
     reader = decoder(source.encoding)
     sample: str = reader.decode(head, final=len(head) < SAMPLE_BYTES)
     visible = _NUL_RUN.sub("", sample[:2048]).lstrip("\0")
@@ -184,7 +187,18 @@ def _open_source(source: Source) -> tuple[Source, str]:
     streamed = compressed or cr_lines or name.startswith("utf-16")
     source = replace(source, fingerprint=mark, encoding=name, streamed=streamed, cr_lines=cr_lines)
     sample = sample.replace("\r", "\n") if cr_lines else sample
-    return replace(source, line_bytes=len(sample) // (sample.count("\n") + 1) + 1), sample
+    line_bytes = min([len(sample) // (sample.count("\n") + 1) + 1, *probed])
+    return replace(source, line_bytes=line_bytes), sample
+
+
+def _probe_line_bytes(file: BinaryIO, size: int) -> list[int]:
+    """The mean length of a line at places further in, where a flood of short ones may lie."""
+    means, step = [], max(size // PROBES, PROBE_STEP_BYTES)
+    for start in range(step, size - SAMPLE_BYTES, step):
+        file.seek(start)
+        # The floor keeps one run of empty lines from making every chunk tiny.
+        means.append(max(SAMPLE_BYTES // (file.read(SAMPLE_BYTES).count(b"\n") + 1), 8))
+    return means
 
 
 def _natural_order(name: str) -> list[str]:

@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from logscout import cache
-from logscout.read.chunks import Chunk, chunks_of
+from logscout.read.chunks import Chunk, chunk_size, chunks_of
 from logscout.read.source import Source
 
 # Counting a smaller file's lines again is quicker than keeping the count.
@@ -49,5 +49,5 @@ def _key(source: Source, chunk_bytes: int) -> str | None:
     if status.st_size != source.size:
         return None
     facts = (status.st_dev, status.st_ino, status.st_mtime_ns, status.st_ctime_ns, source.size)
-    identity = repr((facts, source.fingerprint, source.encoding, chunk_bytes))
+    identity = repr((facts, source.fingerprint, source.encoding, chunk_size(source, chunk_bytes)))
     return f"lines-{hashlib.sha256(identity.encode()).hexdigest()[:32]}.json"

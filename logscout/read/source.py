@@ -34,7 +34,7 @@ class Source:
     streamed: bool = False
     cr_lines: bool = False
     piped: bool = False
-    line_bytes: int = 100  # The mean of its first lines.
+    line_bytes: int = 100  # The least of the means at a few places.
 
     @property
     def argument(self) -> str:

@@ -201,3 +201,11 @@ def test_a_file_name_that_is_not_utf8(cli):
     done = cli("scan", "logs")
     assert (done.returncode, done.stderr) == (0, "")
     assert "caf" in done.stdout
+
+
+def test_chunks_shrink_for_a_flood_of_short_lines_after_an_ordinary_start():
+    def size(content):
+        [entry] = logscout.Logs(write("x.log", content)).catalog.entries
+        return chunks.chunk_size(entry.source, 4 << 20)
+
+    assert size(CONTENT * 10 + "ok\n" * 1_000_000) < size(CONTENT * 300) / 4
