@@ -82,6 +82,7 @@ def _detect(timeline: Timeline, finder: TriggerFinder) -> tuple[list[Suspect], l
             if best.surprise < weights.ORDINARY and not timeline.has_baseline:
                 best.why = ["rare" if best.count > 1 else "seen once"]
             found.append(best)
+            background += _unchanged_siblings(series, best)
     slow = [_strongest(series, (detect_slowdown,)) for series in timeline.quiet]
     others = [*filter(None, slow), *detect_silences(timeline), *detect_skipped_steps(timeline)]
     found += [suspect for suspect in others if suspect.surprise >= weights.SIGNIFICANT]
@@ -101,6 +102,15 @@ def _strongest(series: Series, detectors: Sequence[Detector]) -> Suspect | None:
     needed = weights.SIGNIFICANT + len(parts) ** 0.5
     changed = [p.variants[0] for p in parts if (found := best_of(p)) and found.surprise >= needed]
     return (changed and best_of(series.timeline.series(sorted(changed)))) or whole
+
+
+def _unchanged_siblings(series: Series, changed: Suspect) -> list[Suspect]:
+    """The rest of a pattern, where only some of its variants changed, may be background."""
+    if variants := sorted(set(series.variants) - set(changed.variants)):
+        rest = series.timeline.series(variants)
+        if reason := dismiss(rest, None):
+            return [rest.suspect(reason, 0)]
+    return []
 
 
 def _explain_skips(suspects: list[Suspect], timeline: Timeline) -> list[Suspect]:

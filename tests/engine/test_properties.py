@@ -66,7 +66,8 @@ def test_real_logs_give_one_digest_at_any_chunk_size_or_file_order(case):
     assert replace(other, omitted=digest.omitted) == digest
     for excerpt in (excerpt for finding in digest.findings for excerpt in finding.excerpts):
         line = Path(excerpt.file).read_text().split("\n")[excerpt.line - 1]
-        assert excerpt.text.split()[-1].strip('"') in line or "[redacted-" in excerpt.text
+        last_word = excerpt.text.partition("…")[0].split()[-1].strip('"')
+        assert last_word in line or "[redacted-" in excerpt.text
 
 
 def word_salad(count):

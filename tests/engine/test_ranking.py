@@ -142,10 +142,9 @@ def test_a_new_name_is_not_lost_among_its_chronic_siblings():
         ("phone", 40, 400),
     ):
         lines += at_random(rng, count, start, 600, "ERROR", f"column {name} does not exist")
-    assert (
-        logscout.scan(write("x.log", plain(lines))).findings[0].template
-        == "column phone does not exist"
-    )
+    digest = logscout.scan(write("x.log", plain(lines)))
+    assert digest.findings[0].template == "column phone does not exist"
+    assert [(noise.count, noise.note) for noise in digest.background] == [(2700, "throughout")]
 
 
 def test_start_up_and_shutdown_errors_are_background():
