@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
 
+UNREDACTED_REPORT = "a report is for sharing, so it is always redacted: drop --no-redact"
 DEFAULT_BUDGET = 4000
 MIN_BUDGET = 200
 

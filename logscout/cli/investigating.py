@@ -16,6 +16,7 @@ from logscout.cli.options import (
     Encoding,
     Format,
     Html,
+    OptionalPaths,
     Question,
     Since,
     Until,
@@ -32,10 +33,7 @@ USUAL = InvestigateOptions()
 
 
 def investigate(
-    paths: Annotated[
-        list[str] | None,
-        Argument(metavar="PATH...", help="Files, directories, globs, or - for stdin."),
-    ] = None,
+    paths: OptionalPaths = None,
     question: Question = "",
     via: Annotated[
         Via,

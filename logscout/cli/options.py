@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from logscout.model import LogscoutError, ScanOptions
+from logscout.model import UNREDACTED_REPORT, LogscoutError, ScanOptions
 
 
 def _page_path(name: str | None) -> str | None:
@@ -17,9 +17,9 @@ def _page_path(name: str | None) -> str | None:
     return name
 
 
-Paths = Annotated[
-    list[str], Argument(metavar="PATH...", help="Files, directories, globs, or - for stdin.")
-]
+_PATHS = Argument(metavar="PATH...", help="Files, directories, globs, or - for stdin.")
+Paths = Annotated[list[str], _PATHS]
+OptionalPaths = Annotated[list[str] | None, _PATHS]
 Budget = Annotated[int, Option(metavar="TOKENS", help="Print at most this many tokens of text.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Format = Annotated[
@@ -70,4 +70,4 @@ def check_outputs(as_json: bool, form: str, html: str | None, no_redact: bool = 
     if as_json and form != "text":
         raise LogscoutError(f"--json and --format {form} both choose the output: give one")
     if no_redact and (html or form != "text"):
-        raise LogscoutError("a report is for sharing, so it is always redacted: drop --no-redact")
+        raise LogscoutError(UNREDACTED_REPORT)

@@ -9,7 +9,16 @@ from dataclasses import dataclass, replace
 
 from logscout.evidence.clip import clip
 from logscout.evidence.redact import one_line, printable
-from logscout.model import Conclusion, Digest, Excerpt, Finding, LogscoutError, Moment, Omitted
+from logscout.model import (
+    UNREDACTED_REPORT,
+    Conclusion,
+    Digest,
+    Excerpt,
+    Finding,
+    LogscoutError,
+    Moment,
+    Omitted,
+)
 from logscout.render.text import omitted_lines
 
 HEADLINE_CHARS = 240
@@ -94,7 +103,7 @@ def left_out(omitted: Omitted) -> str:
 
 def require_redacted(digest: Digest) -> None:
     if not digest.redacted:
-        raise LogscoutError("a report is for sharing, so it is always redacted: drop --no-redact")
+        raise LogscoutError(UNREDACTED_REPORT)
 
 
 def cleaned(conclusion: Conclusion) -> Conclusion:
