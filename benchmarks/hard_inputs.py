@@ -14,8 +14,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from backports import zstd
 from timing import LOGSCOUT, forget, row, run
-from xopen import xopen
 
 CAUSE = "limit changed from plenty to none"
 NOUNS = ["berth", "crane", "ferry", "gate", "hold", "pallet", "pilot", "quay", "tug", "wharf"]
@@ -85,7 +85,7 @@ def make(kind: str, folder: Path, size: int) -> Path:
     if kind == "stdin" or path.exists():
         return make("plain", folder, size) if kind == "stdin" else path
     if kind in ("gzip", "zstd"):
-        target = gzip.open(path, "wb", 6) if kind == "gzip" else xopen(path, "wb", threads=0)  # noqa: SIM115
+        target = gzip.open(path, "wb", 6) if kind == "gzip" else zstd.open(path, "wb")  # noqa: SIM115
         with make("plain", folder, size).open("rb") as source, target:
             shutil.copyfileobj(source, target)
     elif kind == "small files":

@@ -8,8 +8,8 @@ import os
 import tempfile
 from pathlib import Path
 
+from backports import zstd
 from timing import LOGSCOUT, row, run
-from xopen import xopen
 
 FAILURE = b"2026-01-01T00:00:00Z ERROR disk is gone\n"
 
@@ -30,7 +30,7 @@ def make_inputs(folder: Path) -> dict[str, Path]:
         file.writelines([b"word " * 200_000] * 500 + [b"\n", FAILURE])
     nested.write_bytes(b'{"a":' * 40_000 + b"1" + b"}" * 40_000 + b"\n" + FAILURE)
     gzip_bomb.write_bytes(gzip.compress(b"a\n" * 50_000_000) * 100)
-    with xopen(zstd_bomb, "wb", threads=0, format="zst") as file:
+    with zstd.open(zstd_bomb, "wb") as file:
         for _ in range(100):
             file.write(b"a" * 100_000_000)
     packed = gzip.compress(b"".join(b"%d %s" % (n * 7919, FAILURE) for n in range(300_000)))

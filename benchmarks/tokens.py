@@ -14,11 +14,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from xopen import xopen
-
 from logscout.investigate.options import InvestigateOptions
 from logscout.investigate.run import Investigator
 from logscout.model import LogscoutError, ScanOptions
+from logscout.read.unpack import unpack
 from logscout.tokens import estimate_tokens
 
 GREP = ["grep", "-a", "-i", "-C3", "-E", "error|fail|fatal|exception|panic"]
@@ -38,8 +37,8 @@ def measure(case):
         result = Investigator("logs", ScanOptions(), InvestigateOptions(via="offline")).run()
         raw = grepped = 0
         for log in result.digest.logs:
-            with xopen(log.path, "rb") as file:
-                content = file.read()
+            with open(log.path, "rb") as file:
+                content = b"".join(unpack(file))
             matches = subprocess.run(GREP, input=content, stdout=subprocess.PIPE).stdout
             raw += estimate_tokens(content.decode(errors="replace"))
             grepped += estimate_tokens(matches.decode(errors="replace"))

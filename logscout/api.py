@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from logscout.evidence import window
@@ -113,13 +112,6 @@ class Logs:
         raise LogscoutError(
             f"{name} {'fits several' if found else 'is not one'} of the scanned logs"
         )
-
-    def output_path(self, name: str | os.PathLike[str]) -> Path:
-        """Where a result may be written, which is never over one of the logs."""
-        path = Path(name)
-        if path.exists() and any(path.samefile(e.source.path) for e in self.catalog.entries):
-            raise LogscoutError(f"{path} is one of the logs: write the result to another file")
-        return path
 
     @cached_property
     def summary(self) -> Summary:

@@ -1,6 +1,7 @@
 """A private, bounded folder for what logscout keeps between runs. It may vanish at any time."""
 
 import contextlib
+import hashlib
 import os
 import tempfile
 import time
@@ -37,11 +38,17 @@ def create_private(prefix: str, suffix: str = "") -> tuple[BinaryIO, Path]:
     return os.fdopen(descriptor, "wb"), Path(name)
 
 
+def key_for(kind: str, *facts: object) -> str:
+    return f"{kind}-{hashlib.sha256(repr(facts).encode()).hexdigest()[:32]}"
+
+
 def recall(name: str) -> bytes | None:
+    """What was remembered under the name, unless it has been damaged since."""
     try:
-        return (cache_folder() / name).read_bytes()
+        checksum, _, content = (cache_folder() / name).read_bytes().partition(b"\n")
     except OSError:
         return None
+    return content if checksum == _checksum(name, content) else None
 
 
 def remember(name: str, content: bytes) -> None:
@@ -49,8 +56,12 @@ def remember(name: str, content: bytes) -> None:
     with contextlib.suppress(OSError, LogscoutError):
         file, path = create_private("partial-")
         with file:
-            file.write(content)
+            file.write(_checksum(name, content) + b"\n" + content)
         path.replace(path.with_name(name))
+
+
+def _checksum(name: str, content: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + content).hexdigest().encode()
 
 
 def _prune(folder: Path) -> None:

@@ -147,6 +147,8 @@ def make_server(reach: Reach) -> Server[Any]:
             return _result(scrub(str(error)), failed=True)
         except _Repair as repair:
             return _result(str(repair), failed=True)
+        except Exception as error:  # Its message may quote a log.
+            return _result(f"an internal fault ({type(error).__name__})", failed=True)
 
     return Server(
         "logscout", version=version("logscout"), on_list_tools=list_tools, on_call_tool=call_tool

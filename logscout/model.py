@@ -135,7 +135,7 @@ class Activity:
 @dataclass(frozen=True)
 class LogFile:
     name: str  # As cited in excerpts.
-    path: str  # Absolute. For piped input, its private copy.
+    path: str  # Absolute, and redacted like the name. For piped input, its private copy.
     bytes: int
     lines: int
     fingerprint: str  # Of the first bytes, so that growth can be told from rotation.
@@ -165,7 +165,9 @@ class Digest:
     findings: tuple[Finding, ...] = ()
     timeline: tuple[Moment, ...] = ()
     background: tuple[Pattern, ...] = ()
-    notices: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()  # As many as the budget allows, gravest first.
+    losses: tuple[str, ...] = ()  # Every notice about what could not be read.
+    assumptions: tuple[str, ...] = ()  # Every notice about a guess on which the answer rests.
     omitted: Omitted = field(default_factory=Omitted)
     redacted: bool = True
     # For charts and tables. These are outside the budget and never go to a model.
@@ -216,3 +218,4 @@ class Conclusion:
     next_checks: tuple[str, ...] = ()
     handoff: str = ""
     usage: str = ""
+    caveats: tuple[str, ...] = ()  # What was not read, and what was assumed.

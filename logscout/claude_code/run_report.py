@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from logscout.evidence.redact import Redactor
+from logscout.evidence.whole import whole_text
 from logscout.model import MIN_BUDGET, Answer, Digest, ScanOptions
 from logscout.read.source import decoder
 from logscout.render.data import digest_data
@@ -42,9 +43,8 @@ class Report:
 def report(output: Path, options: ScanOptions) -> Report:
     if output.stat().st_size <= options.budget * MAX_BYTES_PER_TOKEN:
         text = decoder(options.encoding).decode(output.read_bytes(), final=True)
-        # A progress bar redraws its line, and only the last drawing was left on the screen.
-        lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
-        whole = Redactor(load_rules(), options.redact)("\n".join(lines))
+        rules = load_rules()
+        whole = whole_text(text, rules, Redactor(rules, options.redact))
         if estimate_tokens(whole) <= options.budget:
             return Report(whole)
     from logscout.api import Logs

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from logscout.cli import claude, examples, investigating, reading
-from logscout.cli.output import notify
+from logscout.cli.output import notify, prepare_streams
 from logscout.model import LogscoutError
 
 BAD_INPUT = 2
@@ -64,7 +64,7 @@ for command in COMMANDS:
 
 
 def run() -> NoReturn:
-    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    prepare_streams()
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="logscout", standalone_mode=False)
     except LogscoutError as error:
@@ -73,6 +73,8 @@ def run() -> NoReturn:
         status = _fail(_usage(error))
     except OSError as error:
         status = _fail(f"{error.filename or 'cannot write the result'}: {error.strerror or error}")
+    except SystemExit as stop:  # Typer and Rich exit with 1 where the reader has closed the pipe.
+        status = 0 if isinstance(stop.__context__, BrokenPipeError) else stop.code
     sys.exit(status)
 
 

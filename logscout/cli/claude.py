@@ -45,11 +45,11 @@ def run(
     # From here on the status is the command's, whatever becomes of the report.
     try:
         shown = report(outcome.output, options)
-    except (LogscoutError, OSError) as error:
+    except Exception as error:
         shown = Report()
         notify(f"no digest: {error}")
     facts = {"schema": SCHEMA, "status": outcome.status, "output": str(outcome.output)}
-    with contextlib.suppress(typer.Exit):
+    with contextlib.suppress(typer.Exit, OSError):
         emit(to_json({**facts, **shown.data()}) + "\n" if as_json else shown.text(), end="")
     for notice in (*outcome.notices, f"{outcome.ending}; the output is in {outcome.output}"):
         notify(notice)

@@ -25,6 +25,7 @@ from logscout.cli.options import (
     scan_options,
 )
 from logscout.cli.output import emit, notify, progress, show_conclusion, write_html
+from logscout.cli.targets import output_path
 from logscout.investigate.options import DEFAULT_MODEL, Effort, InvestigateOptions, Via
 from logscout.model import DEFAULT_BUDGET
 
@@ -95,7 +96,7 @@ def investigate(
 
     with progress() as status:
         work = Investigator(paths or [], scan_options(arguments), options, status.read, status.step)
-        page = work.logs.output_path(html) if html else None
+        page = output_path(html, work.logs, handoff) if html else None
         outcome = work.first_request() if dry_run else work.run()
     if outcome is None:
         notify(

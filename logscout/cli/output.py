@@ -22,6 +22,14 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 1.0
 
 
+def prepare_streams() -> None:
+    """Python leaves None for a stream that was closed at the start, as by `>&-`."""
+    # Opened for reading, it fails each write with a reason, and keeps any file off its descriptor.
+    sys.stdout = sys.stdout or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+
+
 def emit(text: str, end: str = "\n") -> None:
     try:
         sys.stdout.write(text + end)
@@ -35,7 +43,10 @@ def emit(text: str, end: str = "\n") -> None:
 
 
 def notify(text: str) -> None:
-    print(f"logscout: {_safe(text)}", file=sys.stderr)
+    try:
+        print(f"logscout: {_safe(text)}", file=sys.stderr)
+    except OSError:  # Nobody is left to tell, and the exit status must stay the command's.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def present(plain_text: str, view: Callable[[Terminal], Iterable[Text]]) -> None:
@@ -57,7 +68,7 @@ def show_conclusion(conclusion: Conclusion, plain_text: str) -> None:
 
 
 def write_html(path: Path, digest: Digest, conclusion: Conclusion | None = None) -> None:
-    """The path comes from Logs.output_path, which keeps it off the logs."""
+    """The path comes from targets.output_path, which keeps it off the logs."""
     from logscout.files import replacing
     from logscout.render.html import page
 
@@ -86,7 +97,7 @@ class Status:
 
     def step(self, text: str) -> None:
         self._steps, self._read = [*self._steps, _safe(text)], None
-        if len(self._steps) == 1 and sys.stderr and sys.stderr.isatty():
+        if len(self._steps) == 1 and sys.stderr.isatty():
             self._timer.start()
 
     def close(self) -> None:

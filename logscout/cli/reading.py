@@ -29,12 +29,15 @@ from logscout.cli.options import (
     scan_options,
 )
 from logscout.cli.output import emit, notify, present, progress, write_html
+from logscout.cli.targets import output_path
 from logscout.model import DEFAULT_BUDGET, Answer, LogscoutError
+from logscout.notices import join_alike
 
 if TYPE_CHECKING:
     from logscout.api import Logs
 
 INCIDENT = 1
+NAME_CHARS = 4000
 
 
 def scan(
@@ -60,7 +63,7 @@ def scan(
     """Print the likeliest cause and its evidence. Uses no model."""
     check_outputs(as_json, form, html, no_redact)
     with _opened(paths, locals(), "Scanning") as logs:
-        page = logs.output_path(html) if html else None
+        page = output_path(html, logs) if html else None
         digest = logs.digest()
     from logscout.render.data import digest_json
     from logscout.render.markdown import report
@@ -203,9 +206,10 @@ def export(
     with _opened(paths, locals(), "Exporting") as logs:
         from logscout.render.events import json_lines, write_events
 
+        target = output_path(output, logs) if output else None
         _notices(logs)
-        if output:
-            write_events(logs.export(), logs.output_path(output))
+        if target:
+            write_events(logs.export(), target)
             return
     for frame in logs.export():
         emit(json_lines(frame), end="")
@@ -224,8 +228,8 @@ def _opened(paths: list[str], arguments: dict[str, Any], work: str) -> Iterator[
 
 
 def _notices(logs: Logs) -> None:
-    for notice in logs.summary.notices:
-        notify(notice)
+    for notice in join_alike(logs.summary.notices, NAME_CHARS):
+        notify(str(notice))
 
 
 def _answer(answer: Answer, as_json: bool) -> None:

@@ -22,7 +22,9 @@ def over_all_logs(catalog: Catalog, *words: str) -> str:
     """A command that ends with the scan's own paths, or their folder if a shell listed them all."""
     paths = list(catalog.paths)
     if len(" ".join(paths)) > MAX_PATHS_CHARS:
-        paths = [os.path.commonpath([entry.source.path for entry in catalog.entries])]
+        paths = [
+            catalog.shown(os.path.commonpath([entry.source.path for entry in catalog.entries]))
+        ]
     return _command(catalog, [*words, *map(_operand, paths)], whole_scan=True)
 
 

@@ -13,7 +13,6 @@ from logscout.model import Level
 from logscout.parse.lines import LineReader
 from logscout.parse.page import read_page
 from logscout.parse.stamps import Clock
-from logscout.rules.secrets import secret_screen
 from logscout.scan.blocks import writers_of
 from logscout.scan.extract import RECORD_BITS, Events, Reading, extract_events
 from logscout.scan.jobs import Job, jobs_of, run_in_order
@@ -21,8 +20,7 @@ from logscout.scan.period import Period
 from logscout.scan.recipes import Column
 from logscout.scan.summary import Summary
 from logscout.scan.sweep import reading_of
-
-_UNPRINTABLE = r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}--[\t\n]]"
+from logscout.secrets.screen import secret_screen
 
 
 def export_events(summary: Summary, redact: Redactor) -> Iterator[pl.DataFrame]:
@@ -38,7 +36,7 @@ def export_events(summary: Summary, redact: Redactor) -> Iterator[pl.DataFrame]:
         level=pl.col("level").replace_strict({int(level): level.label for level in Level}),
         service=pl.col("service").replace_strict(services, return_dtype=pl.String),
     )
-    worth_a_look = f"{_UNPRINTABLE}|{secret_screen(catalog.rules)}"
+    worth_a_look = secret_screen(catalog.rules)  # It also matches whatever is unprintable.
     lines_above = np.zeros(len(names), np.int64)
     for events, sizes in run_in_order(work, jobs_of(catalog), catalog.options):
         messages = events["message"].clone()
@@ -64,7 +62,7 @@ def _export_job(
     reading: Reading, period: Period | None, job: Job
 ) -> tuple[pl.DataFrame, list[tuple[int, int]]]:
     reader = LineReader(reading.rules, job.layout)
-    pages = [read_page(piece.chunk, reader, hide_keys=False) for piece in job.pieces]
+    pages = [read_page(piece.chunk, reader) for piece in job.pieces]
     events = extract_events(job, pages, reading)
     columns = period.select(events.columns) if period else events.columns
     numbers = np.concatenate([page.line_numbers() for page in pages]) + 1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -11,34 +10,32 @@ import numpy as np
 import polars as pl
 
 from logscout.evidence.excerpts import event_rows
-from logscout.model import Level, LogscoutError
+from logscout.evidence.matching import Matcher, matcher_for, names_placeholder
+from logscout.evidence.redact import Redactor, unnumbered
+from logscout.model import Level
+from logscout.notices import Notice
 from logscout.parse.lines import LineReader
 from logscout.parse.page import Page, read_page
-from logscout.rules.loader import Rules
-from logscout.rules.secrets import replace_secrets, secret_screen
 from logscout.scan.book import Book, book_for
 from logscout.scan.catalog import Catalog
 from logscout.scan.crowding import thin
-from logscout.scan.extract import Reading, lend_times
+from logscout.scan.extract import Reading
 from logscout.scan.jobs import Job, Piece, jobs_of, run_in_order
-from logscout.scan.measures import read_times
 from logscout.scan.passages import Row, read_rows
 from logscout.scan.period import Period
 from logscout.scan.recipes import Column, Variant
 from logscout.scan.shapes import Ints, Shapes
 from logscout.scan.sweep import reading_of
+from logscout.scan.times import times_of
 
-MAX_PATTERN_CHARS = 1000
 EVENT_LINES = 120
-_HIDDEN = "\U000f0000"  # Stands for a secret while matching.
 
 
 @dataclass(frozen=True)
 class Query:
-    pattern: str
+    matcher: Matcher
     reading: Reading
     period: Period | None
-    redact: bool
     examples: int  # Kept of each variant in each chunk.
     whole_events: bool
 
@@ -61,40 +58,23 @@ class Matches:
     examples: list[Match]
 
 
-def check_pattern(pattern: str) -> None:
-    """polars' engine takes time in proportion to the text, and refuses what it cannot so run."""
-    if not pattern or len(pattern) > MAX_PATTERN_CHARS:
-        raise LogscoutError(f"give a regular expression of 1 to {MAX_PATTERN_CHARS} characters")
-    # Large counted repeats compile, but run a thousand times slower.
-    if sum(
-        map(int, re.findall(r"(?<!\\)\{(?:\d{1,9},)?(\d{1,9}),?\}", pattern))
-    ) > 300 or re.search(r"\d\}\)*\{\d{2}", pattern):
-        raise LogscoutError("the regular expression repeats too much: use * or + in place of {n}")
-    try:
-        pl.Series([""]).str.contains(pattern)
-    except pl.exceptions.PolarsError as error:
-        reason = (
-            str(error).strip().split("\n\nThis error")[0].splitlines()[-1].removeprefix("error: ")
-        )
-        raise LogscoutError(f"cannot search for that regular expression: {reason}") from None
-
-
 def find_matches(
     catalog: Catalog,
     pattern: str,
     period: Period | None,
+    redact: Redactor,
     examples: int,
     whole_events: bool,
-    notices: set[str],
+    notices: set[Notice],
 ) -> Iterator[Matches]:
-    check_pattern(pattern)
-    query = Query(
-        pattern, reading_of(catalog), period, catalog.options.redact, examples, whole_events
-    )
+    options, placeholder = catalog.options, unnumbered if redact.enabled else None
+    if redact.enabled and names_placeholder(pattern):
+        # Placeholders get their numbers in the order in which they are met.
+        options, placeholder = replace(options, workers=1, cluster=None), redact.placeholder
+    matcher = matcher_for(pattern, catalog.rules, placeholder)
+    query = Query(matcher, reading_of(catalog), period, examples, whole_events)
     lines_above = [0] * len(catalog.entries)
-    for results in run_in_order(
-        functools.partial(_search_job, query), jobs_of(catalog), catalog.options
-    ):
+    for results in run_in_order(functools.partial(_search_job, query), jobs_of(catalog), options):
         for file, lines, said, found in results:
             for matches in found:
                 for match in matches.examples:
@@ -106,20 +86,14 @@ def find_matches(
             notices.update(said)
 
 
-def _search_job(query: Query, job: Job) -> list[tuple[int, int, tuple[str, ...], list[Matches]]]:
+def _search_job(query: Query, job: Job) -> list[tuple[int, int, tuple[Notice, ...], list[Matches]]]:
     reading = query.reading
     reader = LineReader(reading.rules, job.layout)
-    pages = [read_page(piece.chunk, reader, query.redact) for piece in job.pieces]
-    # The empty first line keeps polars from taking the text for a compressed file.
-    text = (
-        pl.scan_lines(b"".join([b"\n", *(page.data for page in pages)])).slice(1).with_row_index()
-    )
-    hits = text.filter(pl.col("line").str.contains(query.pattern)).collect()
-    if query.redact and len(hits):
-        hits = _without_secret_matches(hits, query.pattern, reader, reading.rules)
+    pages, hits = query.matcher.match([read_page(p.chunk, reader) for p in job.pieces], reader)
     indexes, results, origin = hits["index"].to_numpy().astype(np.int64), [], 0
     for piece, page in zip(job.pieces, pages, strict=True):
-        low, high = np.searchsorted(indexes, [origin + page.first, origin + page.last])
+        first = page.first_after(piece.repeated_lines)
+        low, high = np.searchsorted(indexes, [origin + first, origin + page.last])
         found = []
         if high > low:
             book = book_for(reading.rules, job.layout, reading.zone)
@@ -131,33 +105,6 @@ def _search_job(query: Query, job: Job) -> list[tuple[int, int, tuple[str, ...],
     return results
 
 
-def _without_secret_matches(
-    hits: pl.DataFrame, pattern: str, reader: LineReader, rules: Rules
-) -> pl.DataFrame:
-    """Keep a line only if it matches outside its secrets, so that no search can test a guess."""
-    screen = secret_screen(rules)
-    # In a table, what marks a value as secret may be its column's name.
-    named = pl.Series(["=".join(reader.layout.columns) + "="]).str.contains(screen)[0]
-    suspects = (
-        hits
-        if named and reader.layout.columns
-        else hits.filter(pl.col("line").str.contains(screen))
-    )
-
-    def hide(line: str) -> str:
-        hidden = replace_secrets(line, rules, lambda label, secret: _HIDDEN)
-        if reader.layout.columns or "\\" in line:
-            shown = reader.read(line).text
-            # A secret that only the parsed record reveals: search what would be shown instead.
-            if (as_shown := replace_secrets(shown, rules, lambda label, secret: _HIDDEN)) != shown:
-                return as_shown
-        return hidden
-
-    found = pl.Series(list(map(hide, suspects["line"])), dtype=pl.String).str.extract_all(pattern)
-    clear = found.list.eval(~pl.element().str.contains(_HIDDEN, literal=True)).list.any()
-    return hits.join(suspects.filter(~clear), "index", "anti", maintain_order="left")
-
-
 def _describe(
     query: Query, piece: Piece, page: Page, indexes: Ints, texts: pl.Series, book: Book
 ) -> list[Matches]:
@@ -166,10 +113,11 @@ def _describe(
     shapes = Shapes(page.data if whole else (texts.str.join("\n")[0] + "\n").encode())
     shapes = thin(shapes, book.rules) if query.reading.large else shapes
     readings = book.read(shapes)
-    times, clocks, _ = read_times(shapes, readings, book)
     lines = indexes if whole else np.arange(len(indexes))
+    times = clocks = np.zeros(len(shapes), np.int64)
     if whole:
-        lend_times(times, clocks, np.zeros(len(times), np.int64), shapes.starts)
+        bounds = np.array([0, len(shapes)])
+        times, clocks, _ = times_of(shapes, readings, book, [(piece.chunk, page)], bounds)
     found = {"index": indexes, "line": lines, "time": times[lines], "clock": clocks[lines]}
     found |= {"log": np.full(len(lines), piece.log), "before": np.zeros(len(lines), np.bool_)}
     if query.period:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -48,7 +49,7 @@ class Overview:
         return tuple(
             LogFile(
                 one_line(e.source.name),
-                e.source.path,
+                e.source.path if e.source.piped else os.path.abspath(e.source.name),
                 e.source.size,
                 extent.lines[-1],
                 e.source.fingerprint,

@@ -18,20 +18,29 @@ from logscout.evidence.excerpts import Candidate
 from logscout.evidence.findings import MAX_FINDINGS, Draft, draft_findings
 from logscout.evidence.fit import fit
 from logscout.evidence.gather import Gatherer
+from logscout.evidence.notes import left_out, shown_notices
 from logscout.evidence.overview import Overview
-from logscout.evidence.redact import Redactor, one_line
+from logscout.evidence.redact import Redactor
 from logscout.model import Digest, Excerpt, Omitted
+from logscout.notices import Gravity
 from logscout.rank.suspect import Ranking
 from logscout.scan.passages import file_of
 from logscout.scan.summary import Summary
 from logscout.tokens import token_cost
 
 # The share of the budget that each section may take ahead of most findings' detail.
-SHARES = {"notices": 0.08, "timeline": 0.1, "background": 0.1, "commands": 0.08}
-RESERVED = {"notices": 0.985, "timeline": 0.62, "background": 0.6, "commands": 0.975}
+SHARES = {"caveats": 0.25, "remarks": 0.08, "timeline": 0.1, "background": 0.1, "commands": 0.08}
+RESERVED = {
+    "caveats": 0.999,
+    "remarks": 0.985,
+    "timeline": 0.62,
+    "background": 0.6,
+    "commands": 0.975,
+}
 BEYOND_SHARE = 0.18
 # Each place down the ranking multiplies the worth of a finding's lines by this.
 RANK_DECAY = {"system": 0.93, "build": 1.0}
+MAX_NOTICES = 50
 MAX_BACKGROUND = 15
 BACKGROUND_CHARS = 130
 TABLE_PATTERNS = 300
@@ -56,6 +65,8 @@ def pack(
     overview = Overview(summary, gatherer.passages, redact)
     drafts = draft_findings(ranking, summary, gatherer, overview, redact)
     events, errors, patterns = overview.totals()
+    budget = summary.catalog.options.budget
+    notices = shown_notices(summary.notices, redact, budget)
     empty = Digest(
         ranking.verdict,
         ranking.kind,
@@ -65,15 +76,19 @@ def pack(
         patterns,
         summary.text_bytes,
         overview.span(),
+        losses=tuple(text for gravity, text in notices if gravity.is_loss),
+        assumptions=tuple(text for gravity, text in notices if gravity == Gravity.ASSUMED),
         redacted=redact.enabled,
     )
-    budget = summary.catalog.options.budget
     items = [*_excerpt_items(drafts, ranking, overview, budget)]
     moments = [moment for draft in drafts[:7] for moment in draft.moments]
     noise = overview.describe(ranking.background[:MAX_BACKGROUND])
     noise = tuple(replace(p, template=clip(p.template, BACKGROUND_CHARS, 0)) for p in noise)
-    notices = [one_line(redact(notice)) for notice in _notices(summary)]
-    items += _section_items("notices", ((notice, notice) for notice in notices[:50]), budget)
+    notices = [*_period_notice(summary), *notices]
+    grave = [text for gravity, text in notices if gravity < Gravity.REMARK]
+    remarks = [text for _, text in notices[len(grave) : MAX_NOTICES]]
+    items += _section_items("caveats", ((text, text) for text in grave), budget)
+    items += _section_items("remarks", ((text, text) for text in remarks), budget)
     items += _section_items(
         "timeline", ((m, m[1].text + " " * 30) for m in moments if len(moments) > 1), budget
     )
@@ -92,7 +107,7 @@ def pack(
         )
         ids = {finding.id for finding in findings}
         lines = {(e.file, e.line) for finding in findings for e in finding.excerpts}
-        unsaid = len(notices) - len(sections["notices"])
+        said = [*sections["caveats"], *sections["remarks"]]
         return replace(
             empty,
             findings=tuple(f if f.follows in ids else replace(f, follows=None) for f in findings),
@@ -102,10 +117,7 @@ def pack(
                 if m.finding in ids
             ),
             background=tuple(sections["background"]),
-            notices=(
-                *sections["notices"],
-                *[f"{unsaid} left out; raise --budget"] * bool(unsaid),
-            ),
+            notices=(*said, *left_out([gravity for gravity, text in notices if text not in said])),
             omitted=Omitted(
                 sum(log.lines for log in empty.logs) - len(lines),
                 len(drafts) - len(findings) + _never_drafted(ranking),
@@ -194,12 +206,11 @@ def _section_items(
         )
 
 
-def _notices(summary: Summary) -> list[str]:
-    notices = list(summary.notices)
-    if summary.period:
-        before = "; what came before is the baseline" * (summary.period.since is not None)
-        notices.insert(0, f"only lines {summary.period.describe()}{before}")
-    return notices
+def _period_notice(summary: Summary) -> list[tuple[Gravity, str]]:
+    if not summary.period:
+        return []
+    before = "; what came before is the baseline" if summary.period.since is not None else ""
+    return [(Gravity.ASSUMED, f"only lines {summary.period.describe()}{before}")]
 
 
 def _commands(drafts: list[Draft], summary: Summary) -> list[str]:

@@ -16,9 +16,11 @@ from logscout.evidence.clip import clip
 from logscout.evidence.excerpts import Excerpter, event_rows
 from logscout.evidence.fit import fit
 from logscout.evidence.matches import Match, find_matches
+from logscout.evidence.notes import notices_within
 from logscout.evidence.redact import Redactor, one_line
 from logscout.evidence.window import with_its_time
 from logscout.model import Answer, Excerpt, Group, Level, LogscoutError, Omitted, plural
+from logscout.notices import Gravity, Notice
 from logscout.parse.lines import LineReader
 from logscout.scan.catalog import Catalog
 from logscout.scan.clocks import Clocks
@@ -27,6 +29,7 @@ from logscout.scan.passages import Passages, Row, file_of
 from logscout.scan.period import Period
 from logscout.scan.recipes import Variant
 from logscout.scan.summary import Summary
+from logscout.secrets.find import find_secrets
 
 Render = Callable[[Answer], str]
 
@@ -41,11 +44,11 @@ LINE_CHARS = 360
 def search(
     catalog: Catalog, pattern: str, period: Period | None, redact: Redactor, render: Render
 ) -> Answer:
-    notices: set[str] = set(catalog.skipped)
+    notices = set(catalog.notices)
     counts: Counter[Variant] = Counter()
     examples: dict[Variant, list[Match]] = defaultdict(list)
     total = 0
-    for matches in find_matches(catalog, pattern, period, EXAMPLES, False, notices):
+    for matches in find_matches(catalog, pattern, period, redact, EXAMPLES, False, notices):
         total += matches.count
         variant = matches.variant._replace(
             service=matches.variant.service or catalog.logs[matches.examples[0].log]
@@ -86,6 +89,8 @@ def search(
         pattern if pattern[0] != "-" else f"\\{pattern}",
     )
 
+    said = notices_within(notices, redact, catalog.options.budget)
+
     def build(count: int) -> Answer:
         depths = Counter(order[:count])
         kept = tuple(
@@ -97,7 +102,7 @@ def search(
             kept,
             total,
             Omitted(total - count, commands=(more,) * (cut and count > 0)),
-            _few(notices, redact),
+            said,
         )
 
     return fit(len(order), build, render, catalog.options.budget)
@@ -115,10 +120,10 @@ def trace(
         raise LogscoutError(f"an id needs {MIN_ID_CHARS} characters or more; use search for less")
     edge = [r"(?-u:\b)" * (end.isascii() and end.isalnum()) for end in (wanted[0], wanted[-1])]
     pattern = edge[0] + pl.escape_regex(wanted) + edge[1]
-    notices: set[str] = set(catalog.skipped)
+    notices = set(catalog.notices)
     found: list[Match] = []
     total = 0
-    for matches in find_matches(catalog, pattern, period, MAX_TRACE_LINES, True, notices):
+    for matches in find_matches(catalog, pattern, period, redact, MAX_TRACE_LINES, True, notices):
         total += matches.count
         found += matches.examples
         if total > 100 * MAX_TRACE_LINES:
@@ -131,6 +136,7 @@ def trace(
     )
     if len(set(kinds)) > 1 or (len(set(logs)) > 1 and kinds.any()):
         lined_up = clocks()
+        lined_up = lined_up.with_same_moment(logs, kinds, times, catalog.logs)
         kinds, times = lined_up.place(logs, kinds, times)
         notices.update(lined_up.notices)
     order = sorted(
@@ -153,6 +159,12 @@ def trace(
         catalog, "trace", f"--budget={catalog.options.budget * 4}", wanted.lstrip("-")
     )
 
+    if not total and redact.enabled and find_secrets(wanted, catalog.rules):
+        notices.add(
+            Notice(Gravity.ASSUMED, "", "that looks like a secret, and those are not searched")
+        )
+    said = notices_within(notices, redact, catalog.options.budget)
+
     def build(count: int) -> Answer:
         kept = tuple(lines[index][1] for index in sorted(by_value[:count]))
         left = total - sum(excerpt.role == "hit" for excerpt in kept)
@@ -162,7 +174,7 @@ def trace(
             (Group("", kept),),
             total,
             omitted,
-            _few(notices, redact),
+            said,
         )
 
     return fit(len(lines), build, render, catalog.options.budget)
@@ -194,6 +206,8 @@ def show_pattern(summary: Summary, wanted: str, redact: Redactor, render: Render
     template = one_line(redact(variants["shared"][0]))
     title = f"pattern {variants['pattern'][0]}, {total:,} in all: {clip(template, 120, 0)}"
     more = commands.over_all_logs(catalog, "export")
+    losses = [notice for notice in summary.notices if notice.gravity.is_loss]
+    said = notices_within(losses, redact, catalog.options.budget)
 
     def build(count: int) -> Answer:
         kept = [excerpt for event in events for excerpt in event][:count]
@@ -203,6 +217,7 @@ def show_pattern(summary: Summary, wanted: str, redact: Redactor, render: Render
             (Group("", tuple(kept)),),
             total,
             Omitted(left, commands=(more,) * bool(left and count)),
+            said,
         )
 
     return fit(sum(map(len, events)), build, render, catalog.options.budget)
@@ -227,12 +242,14 @@ def _matching_line(
     """Of a record that embeds a trace, the line that matched, clipped around the match."""
     entry, row = catalog.entries[match.file], match.rows[0]
     raw = row.raw.decode(errors="replace")
-    text, focus = redact(with_its_time(LineReader(catalog.rules, entry.layout).read(raw))), None
+    reader = LineReader(catalog.rules, entry.layout)
+    text, focus = redact(with_its_time(reader.read(raw))), None
     if pattern:
         with contextlib.suppress(regex.error, TimeoutError):
             found = regex.search(pattern, text, timeout=0.05)
-            if not found and (found := regex.search(pattern, whole := redact(raw), timeout=0.05)):
-                text = whole  # It matched a field that is not usually shown.
+            if not found:  # It matched a field that is not usually shown.
+                whole = redact(redact.stored(raw, reader))
+                text = whole if (found := regex.search(pattern, whole, timeout=0.05)) else text
             focus = found.start() if found else None
     start = text.rfind("\n", 0, focus or 0) + 1
     line = text[start:].partition("\n")[0]
@@ -242,7 +259,3 @@ def _matching_line(
         clip(line, LINE_CHARS, focus and focus - start),
         "hit",
     )
-
-
-def _few(notices: set[str], redact: Redactor) -> tuple[str, ...]:
-    return tuple(clip(one_line(redact(notice)), 120, 0) for notice in sorted(notices)[:2])

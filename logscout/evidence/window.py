@@ -9,11 +9,14 @@ from collections.abc import Callable, Iterator
 from logscout.evidence import commands
 from logscout.evidence.clip import clip
 from logscout.evidence.fit import fit
+from logscout.evidence.notes import notices_within
 from logscout.evidence.redact import Redactor, one_line
 from logscout.model import Answer, Excerpt, Group, LogscoutError, Omitted
+from logscout.notices import Notice
 from logscout.parse.lines import CELL_NEWLINE, LineReader
-from logscout.parse.page import read_page
+from logscout.parse.page import Page, read_page
 from logscout.parse.record import Record
+from logscout.parse.spread import MAX_SPREAD_LINES, hide_spread_secrets
 from logscout.read.index import chunks_with_lines
 from logscout.scan.catalog import Catalog
 
@@ -47,7 +50,7 @@ def show_lines(
     # One line by itself is wanted whole.
     limit = options.budget if low == high else min(LINE_CHARS, options.budget)
     excerpts: list[Excerpt] = []
-    notices: set[str] = set()
+    notices: set[Notice] = set()
     unread = False
     for number, record, spans_lines in _records(catalog, file, low, high, first, notices):
         for down, text in enumerate(redact(with_its_time(record)).split("\n")):
@@ -83,7 +86,7 @@ def show_lines(
             (Group("", kept),),
             total,
             omitted,
-            tuple(map(one_line, sorted(notices))),
+            notices_within(notices, redact, options.budget),
         )
 
     return fit(len(excerpts), build, render, options.budget)
@@ -97,14 +100,14 @@ def with_its_time(record: Record) -> str:
 
 
 def _records(
-    catalog: Catalog, file: int, low: int, high: int, wanted: int, notices: set[str]
+    catalog: Catalog, file: int, low: int, high: int, wanted: int, notices: set[Notice]
 ) -> Iterator[tuple[int, Record, bool]]:
     entry, total = catalog.entries[file], 0
     reader = LineReader(catalog.rules, entry.layout)
     for chunk, start, count in chunks_with_lines(entry.source, catalog.options.chunk_bytes):
         total = start + count - 1
         if count and total >= low:
-            page = read_page(chunk, reader, hide_keys=catalog.options.redact)
+            page = read_page(chunk, reader)
             notices.update(page.notices)
             own = range(page.first, page.last)
             at = bisect.bisect_left(own, low - start, key=page.line) + page.first
@@ -115,12 +118,24 @@ def _records(
                 and page.lines is not None
                 and (at == len(page) or page.line(at) > low - start)
             )
-            for index in range(at - inside, page.last):
-                if (number := start + page.line(index)) > high:
-                    return
-                raw = page.text(index)
-                yield number, reader.read(raw), CELL_NEWLINE in raw
+            stop = bisect.bisect_right(own, high - start, key=page.line) + page.first
+            for index, raw in _texts(
+                page, range(at - inside, stop), reader, catalog.options.redact
+            ):
+                yield start + page.line(index), reader.read(raw), CELL_NEWLINE in raw
         if total >= high:
             return
     if total < wanted:
         raise LogscoutError(f"{entry.source.name} has only {total:,} lines")
+
+
+def _texts(
+    page: Page, wanted: range, reader: LineReader, redact: bool
+) -> Iterator[tuple[int, str]]:
+    """A few at a time, each time with the lines around them that could mark a secret."""
+    for start in wanted[::MAX_SPREAD_LINES]:
+        top = max(start - MAX_SPREAD_LINES, 0)
+        data = page.slice(top, min(start + 2 * MAX_SPREAD_LINES, len(page)))
+        lines = (hide_spread_secrets(data, reader) if redact else data).split(b"\n")
+        for index in range(start, min(start + MAX_SPREAD_LINES, wanted.stop)):
+            yield index, lines[index - top].decode(errors="replace")

@@ -13,7 +13,7 @@ from typing import TypeVar
 from logscout.evidence.clip import clip
 from logscout.evidence.redact import one_line
 from logscout.investigate.handoff import TITLE, Fact, Handoff
-from logscout.investigate.summary import headline
+from logscout.investigate.summary import ASSUMED, NOT_READ, headline
 from logscout.investigate.usage import about
 from logscout.model import LogFile, Moment
 
@@ -76,6 +76,8 @@ class _Page:
             "",
             f"Confidence: {state.confidence}. The scan's verdict: {state.verdict}.",
         ]
+        for label, items in ((NOT_READ, state.losses), (ASSUMED, state.assumptions)):
+            lines += ["", f"{label}:", *self._list(items, self._quoted), ""] if items else []
         if state.failure:
             lines.append(f"The model failed: {self._prose(state.failure)}")
         if state.continues:
@@ -86,9 +88,11 @@ class _Page:
         return lines
 
     def _checks(self) -> list[str]:
+        said = self.state.losses + self.state.assumptions
+        remarks = [notice for notice in self.state.notices if notice not in said]
         return [
             f"- Scanned {self._prose(self.state.scope)}",
-            *self._list(self.state.notices, lambda notice: f"Note: {self._quoted(notice)}"),
+            *self._list(remarks, lambda notice: f"Note: {self._quoted(notice)}"),
             *self._list(self.state.checks, self._quoted),
         ]
 

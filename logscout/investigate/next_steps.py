@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from logscout.api import Logs
 from logscout.evidence import commands
-from logscout.evidence.redact import PLACEHOLDER, one_line
+from logscout.evidence.redact import one_line
 from logscout.investigate.handoff import Command, Fact
 from logscout.model import Digest
 from logscout.parse.lines import LineReader
 from logscout.parse.record import Record
+from logscout.secrets.looks import PLACEHOLDER
 
 LINES_ABOVE, LINES_BELOW = 10, 30
 MAX_WINDOWS = 3

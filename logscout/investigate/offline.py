@@ -60,7 +60,7 @@ def _without_findings(digest: Digest, noise: tuple[str, ...]) -> Diagnosis:
     only_noise = "; its errors are all background noise" * bool(digest.errors and noise)
     return Diagnosis(
         cause=overview(digest) + only_noise,
-        confidence="medium",
+        confidence="low" if digest.losses else "medium",
         evidence=(),
         ruled_out=noise,
         open_questions=("If something did fail, do these logs cover that service and that time?",),

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import hashlib
 
-from logscout.evidence.redact import PLACEHOLDER, one_line, printable
+from logscout.evidence.redact import one_line, printable, unnumbered
 from logscout.resources import data_folder
 from logscout.rules.loader import Rules, builtin_rules
-from logscout.rules.secrets import replace_secrets
+from logscout.secrets.find import replace_secrets
 
 
 def system_prompt() -> str:
@@ -56,8 +56,4 @@ def redact_words(text: str, rules: Rules) -> str:
 
     These placeholders have no number: one shared with the logs would confirm a guessed secret.
     """
-
-    def placeholder(label: str, secret: str) -> str:
-        return secret if PLACEHOLDER.fullmatch(secret) else f"[redacted-{label}]"
-
-    return replace_secrets(printable(text), rules, placeholder)
+    return replace_secrets(printable(text), rules, unnumbered)

@@ -5,21 +5,21 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from logscout.evidence.clip import clip
 from logscout.evidence.redact import one_line, printable
-from logscout.investigate.handoff import FORMAT, TITLE, TWIN, Handoff, beside, line_mark
+from logscout.investigate.handoff import FORMAT, MAX_BYTES, TITLE, TWIN, Handoff, beside, line_mark
 from logscout.investigate.prompt import redact_words, scrub
 from logscout.investigate.store import newest
 from logscout.model import LogFile, LogscoutError, ScanOptions, plural
 from logscout.read.source import fingerprint
 from logscout.rules.loader import load_rules
+from logscout.secrets.paths import find_path
 
-MAX_BYTES = 1 << 20
 NAMES_CHARS = 140
 BRIEFING_ITEMS = 20
 BRIEFING_NOTE_CHARS = 4000
@@ -49,8 +49,8 @@ class Earlier:
         """The earlier paths, read as they were then except where `options` says otherwise."""
         state, default = self.state, ScanOptions()
         start = "" if state.directory == os.getcwd() else state.directory
-        kept = dict(state.settings)
-        kept["baseline"] = tuple(os.path.join(start, path) for path in kept.get("baseline", ()))
+        kept = asdict(state.settings)
+        kept["baseline"] = tuple(os.path.join(start, path) for path in kept["baseline"])
         unset = [name for name in vars(default) if getattr(options, name) == getattr(default, name)]
         return (
             [os.path.join(start, path) for path in state.paths],
@@ -111,7 +111,7 @@ def _read_twin(path: Path) -> Handoff:
         if data["format"] > FORMAT:
             raise LogscoutError(f"{twin} has the newer format {data['format']}: upgrade logscout")
         return TypeAdapter(Handoff).validate_python(data)
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise LogscoutError(f"{twin} is damaged: run investigate afresh") from error
 
 
@@ -132,12 +132,12 @@ def _report(state: Handoff) -> list[str]:
 
 
 def _fate(log: LogFile) -> str:
-    if not os.path.isfile(log.path):
+    if not os.path.isfile(path := find_path(log.path, load_rules())):
         return "gone"
     try:
-        with open(log.path, "rb") as file:
+        with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
-            if size < log.bytes or fingerprint(file, log.bytes) != log.fingerprint:
+            if not 0 <= log.bytes <= size or fingerprint(file, log.bytes) != log.fingerprint:
                 return "rotated or rewritten (cited lines no longer hold)"
     except OSError:
         return "unreadable"

@@ -12,7 +12,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from logscout.files import replacing
-from logscout.investigate.handoff import SENT, TWIN, Handoff, beside, line_mark
+from logscout.investigate.handoff import SENT, TWIN, Handoff, beside, files_of, line_mark
 from logscout.investigate.handoff_text import handoff_text
 from logscout.investigate.store import folders
 from logscout.model import LogscoutError
@@ -24,7 +24,7 @@ def check_target(target: str | os.PathLike[str]) -> Path:
     path = Path(os.path.abspath(target))
     if path.is_dir():
         raise LogscoutError(f"{target} is a folder: give --handoff the name of a new file")
-    for file in (path, beside(path, TWIN), beside(path, SENT)):
+    for file in files_of(path):
         if os.path.lexists(file):
             raise LogscoutError(
                 f"{file} exists and is never overwritten: give --handoff a new name"

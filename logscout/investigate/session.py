@@ -12,7 +12,7 @@ from logscout.api import Logs
 from logscout.evidence.redact import one_line
 from logscout.investigate.citations import Shown
 from logscout.investigate.diagnosis import Diagnosis
-from logscout.investigate.handoff import FORMAT, SETTINGS, Handoff
+from logscout.investigate.handoff import FORMAT, Handoff, settings_of
 from logscout.investigate.next_steps import next_commands
 from logscout.investigate.prompt import fence, scrub
 from logscout.investigate.resume import Earlier
@@ -52,8 +52,7 @@ class Session:
             )
         self.logs, self.earlier = logs, earlier
         self.digest = logs.digest()
-        # The digest's own redactor, so that an address in the question can be found in the logs.
-        self.question = one_line(logs.redact(question)).strip()
+        self.question = one_line(logs.redact.question(question)).strip()
         self.usage = Usage(raw_tokens=round(self.digest.text_bytes / CHARS_PER_TOKEN))
         self.requests: list[object] = []  # Back ends add each one as they send it.
         self._given: list[str] = []
@@ -143,12 +142,14 @@ class Session:
             checks=_merged(tuple(self._checks), before.checks if before else ()),
             open_questions=said(*diagnosis.open_questions),
             notices=digest.notices,
+            losses=digest.losses,
+            assumptions=digest.assumptions,
             commands=next_commands(self.logs, digest, facts),
             suggested_commands=said(*diagnosis.next_checks),
             source_files=tuple(dict.fromkeys(files))[:MAX_SOURCE_FILES],
             logs=digest.logs,
             paths=self.logs.catalog.paths,
-            settings={name: getattr(self.logs.catalog.options, name) for name in SETTINGS},
+            settings=settings_of(self.logs.catalog.options),
             usage=usage,
             continues=str(self.earlier.path) if self.earlier else None,
             earlier_cause=before.cause if before else None,

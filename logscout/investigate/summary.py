@@ -8,18 +8,20 @@ from logscout.evidence.clip import clip
 from logscout.evidence.redact import one_line
 from logscout.investigate.handoff import Fact, Handoff
 from logscout.model import Citation, Conclusion
+from logscout.render.text import IN_WHAT_WAS_READ
 
 MAX_CHARS = 1200
 MAX_FACTS = 4
 WIDTHS = (150, 120, 90, 60, 40)
 COMMAND_CHARS = 300
 NO_MODEL = "no model was used"
+NOT_READ, ASSUMED = "Not read in full", "Assumed"
 
 
 def headline(state: Handoff) -> str:
     if not state.model:
         lead = {
-            "clean": "No failure found",
+            "clean": "No failure found" + (IN_WHAT_WAS_READ if state.losses else ""),
             "steady": "Steady errors with no onset; leading suspect",
         }
         return f"{lead.get(state.verdict, 'Leading suspect')} ({NO_MODEL})"
@@ -56,11 +58,19 @@ def conclusion_of(state: Handoff, path: Path) -> Conclusion:
         ),
         one_line(str(path.relative_to(state.directory) if inside else path)),
         state.usage.line(),
+        (
+            *(f"{NOT_READ}: {loss}" for loss in state.losses),
+            *(f"{ASSUMED}: {guess}" for guess in state.assumptions),
+        ),
     )
 
 
 def _lines(state: Handoff, root: str, width: int) -> list[str]:
-    rest = []
+    rest = [
+        f"{label}: {_joined(tuple(item.removeprefix(root) for item in items), 2 * width)}"
+        for label, items in ((NOT_READ, state.losses), (ASSUMED, state.assumptions))
+        if items
+    ]
     if state.chain:
         rest.append(f"Effects: {_joined(state.chain, width)}")
     if state.open_questions and (state.confidence == "insufficient" or not state.chain):

@@ -13,6 +13,7 @@ from logscout.parse.header import level_words, syslog_level
 from logscout.parse.record import Record
 from logscout.parse.stamps import Clock, read_stamp
 from logscout.rules.loader import builtin_rules
+from logscout.secrets.names import Sound, sound_of
 
 Fields = dict[str, tuple[str, str]]  # By plain name: the key as written, and the value.
 
@@ -112,7 +113,7 @@ def _flatten(key: str, value: Any, pairs: list[tuple[str, str]], depth: int) -> 
     elif isinstance(value, dict) and depth:
         for name, inner in value.items():
             _flatten(f"{key}.{name}" if key else name, inner, pairs, depth - 1)
-    elif key == "MESSAGE" and isinstance(value, list) and all(str(n).isdigit() for n in value):
+    elif key == "MESSAGE" and isinstance(value, list) and all(str(n).isdecimal() for n in value):
         # journald writes a message that holds control codes as an array of bytes.
         decoded = bytes(int(n[:3]) & 255 for n in value).decode(errors="replace")
         pairs.append((key, _COLOUR.sub("", decoded)))
@@ -200,7 +201,15 @@ def _stack(name: str, value: str) -> str:
 
 
 def _pairs(pairs: Iterable[tuple[str, str]]) -> str:
-    return " ".join(f'{k}="{v}"' if " " in v or "\n" in v else f"{k}={v}" for k, v in pairs)
+    return " ".join(f"{key}={_spelled(key, value)}" for key, value in pairs)
+
+
+def _spelled(key: str, value: str) -> str:
+    """A secret is quoted so that its end is plain, whatever punctuation it holds."""
+    may_be_secret = (sound_of(key) or 0) >= Sound.TOKEN or key.lower().endswith("value")
+    if may_be_secret and value[0] not in "[{" and re.search(r"""[^\w./+=-]""", value):
+        return json.dumps(value, ensure_ascii=False)
+    return f'"{value}"' if " " in value or "\n" in value else value
 
 
 def _extend(text: str, addition: str, stacks: list[str]) -> str:

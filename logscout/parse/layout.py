@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from logscout.parse.fields import names, plain_name
 from logscout.parse.stamps import day_comes_first
+from logscout.secrets.names import Sound, sound_of
 
 HEADER_WITHIN_ROWS = 12
 _POSTGRES_ROW = re.compile(
@@ -15,6 +16,7 @@ _POSTGRES_ROW = re.compile(
 )
 _PRETTY_START = re.compile(r"\s*(?:\[\s*)?\{[ \t\r]*\n|\s*\[[ \t\r]*\n\s*\{")
 _CRI = re.compile(r"\d[Z\d] std(?:out|err) [FP] ")
+_JSON_FILE = re.compile(r'\\n", ?"stream": ?"std')
 _BATCH = re.compile(
     r'\s*(?:\[[\s\[]*\{\s*"|\{\s*"resourceLogs"'
     r'|\{.{0,600}?"(?i:events|logEvents|records|entries|logs|results|hits)": ?\[[\s\[]*\{)'
@@ -29,7 +31,7 @@ class Layout:
     indent: str | None = None  # Of the braces around each record of a pretty-printed document.
     brackets: str = "{}"  # Around each of those records.
     batched: bool = False  # One line holds many records.
-    cri: bool = False  # A long line may come in pieces.
+    runtime: str = ""  # "cri", "json-file" or "driver": how a long line comes in pieces.
     day_first: bool | None = None
 
 
@@ -47,14 +49,18 @@ def sniff(sample: str, date_order: str | None) -> Layout:
         if row[:1].isdigit() or row.startswith("{"):
             continue
         for delimiter in ",;\t|":
-            if delimiter in row and (columns := _header(row, delimiter)):
+            if delimiter in row and (columns := _header(row, delimiter, number == 1)):
                 return Layout(delimiter, columns, number, day_first=day_first)
     batched = any(map(_BATCH.match, sample.split("\n", 3)[:3]))
-    return Layout(
-        batched=batched,
-        cri=" std" in sample and bool(_CRI.search(sample, 0, 4096)),
-        day_first=day_first,
-    )
+    return Layout(batched=batched, runtime=_runtime(sample), day_first=day_first)
+
+
+def _runtime(sample: str) -> str:
+    if " std" in sample and _CRI.search(sample, 0, 4096):
+        return "cri"
+    if '"log"' in sample and _JSON_FILE.search(sample):
+        return "json-file"
+    return "driver" if '"CONTAINER_' in sample or '"container_id"' in sample else ""
 
 
 def split_row(row: str, delimiter: str) -> list[str]:
@@ -64,13 +70,17 @@ def split_row(row: str, delimiter: str) -> list[str]:
         return row.split(delimiter)
 
 
-def _header(row: str, delimiter: str) -> tuple[str, ...]:
+def _header(row: str, delimiter: str, is_first: bool) -> tuple[str, ...]:
     cells = tuple(cell.strip() for cell in split_row(row.rstrip("\r"), delimiter))
     if any(len(cell) > 60 or cell[:1].isdigit() for cell in cells):
         return ()
     plain = set(map(plain_name, cells))
     roles = [role for role in ("message", "time", "level", "route") if plain & set(names(role))]
-    return cells if len(roles) >= 2 else ()
+    # A table of accounts is no log, but only its header tells that a column is secret.
+    accounts = all(re.fullmatch(r"[\w ]+", cell) and cell.count(" ") < 2 for cell in cells) and any(
+        (sound_of(cell.replace(" ", "_")) or 0) >= Sound.TOKEN for cell in cells
+    )
+    return cells if len(roles) >= 2 or (accounts and is_first) else ()
 
 
 def _record_indent(sample: str, brackets: str) -> str | None:

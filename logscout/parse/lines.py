@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 
 from logscout.model import Level
@@ -11,8 +12,9 @@ from logscout.parse.layout import Layout, split_row
 from logscout.parse.names import service_of_pod
 from logscout.parse.record import UNIT_MS, Record
 from logscout.rules.loader import Rules
-from logscout.rules.rule import Rule, RuleSet
-from logscout.rules.secrets import replace_secrets
+from logscout.rules.rule import Rule, RuleSet, TooSlow
+from logscout.secrets.find import replace_secrets
+from logscout.secrets.names import secret_name_at_end
 
 CELL_NEWLINE = "\x1f"  # Stands for a newline inside a record, which must stay on one line.
 MAX_ENVELOPES = 5
@@ -25,10 +27,16 @@ _DIGIT = re.compile(r"[0-9]")
 
 class LineReader:
     def __init__(self, rules: Rules, layout: Layout) -> None:
-        self._rules, self.layout = rules, layout
+        self.rules, self.layout = rules, layout
 
     def read(self, line: str) -> Record:
-        record = self._read_row(line) or self._read_text(line.replace(CELL_NEWLINE, "\n"), 0)
+        text = line.replace(CELL_NEWLINE, "\n")
+        try:
+            record = self._read_row(line) or self._read_text(text, 0)
+        except TooSlow as error:
+            record = _read_plain(text)
+            record.flaw = f"some lines were read as plain text, since {error}"
+        _keep_name_with_secret(record)
         if record.service:
             record.service = service_of_pod(record.service)
             record.exact.append(record.service)
@@ -37,22 +45,26 @@ class LineReader:
     def read_with_values(self, line: str) -> Record:
         """Also read what the scan measures: the request, the duration, ids and telling values."""
         record = self.read(line)
+        with contextlib.suppress(TooSlow):
+            self._read_values(record)
+        return record
+
+    def _read_values(self, record: Record) -> None:
         message = record.message[:READ_CHARS]
         first = message.partition("\n")[0]
-        for group, value, lead in () if record.status else _values(self._rules["request"], first):
+        for group, value, lead in () if record.status else _values(self.rules["request"], first):
             if not getattr(record, group):
                 setattr(record, group, value)
                 record.kept += [(lead[-1:], value)] * (group == "status")
         if not record.duration:
             self._read_duration(record, f"{first} {record.fields[:READ_CHARS]}")
-        for group, value, _ in _values(self._rules["flow"], record.text[:READ_CHARS]):
+        for group, value, _ in _values(self.rules["flow"], record.text[:READ_CHARS]):
             setattr(record, group, getattr(record, group) or value)
         if not record.access and _DIGIT.search(message):
-            for group, value, lead in _values(self._rules["telling"], message):
+            for group, value, lead in _values(self.rules["telling"], message):
                 (record.counts if group == "count" else record.exact).append(value)
                 record.kept += [(lead, value)] * (group != "count" or value == "0")
         record.exact = [value for value in (*record.exact, record.status) if _DIGIT.search(value)]
-        return record
 
     def _read_row(self, line: str) -> Record | None:
         if not self.layout.delimiter:
@@ -82,18 +94,16 @@ class LineReader:
         if fields:
             return read_fields(fields, lambda inner: self._read_text(inner, depth + 1))
         first = text[:READ_CHARS].partition("\n")[0]
-        if found := self._rules["format"].first(first):
+        if found := self.rules["format"].first(first):
             rule, match = found
             # The rule saw only the start of the text, and a message that ran to its end goes on.
             rest = text[len(first) :]
             groups = match.groupdict("")
             if not rule.builtin:  # Its groups could part a secret from what marks it as one.
-                safe = rule.search(replace_secrets(first, self._rules, lambda *_: "[redacted]"))
+                safe = rule.search(replace_secrets(first, self.rules, lambda *_: "[redacted]"))
                 groups = safe.groupdict("") if safe else {"message": first}
             return self._read_format(rule, groups, text, rest, depth)
-        record = read_header(first)
-        record.text, record.message = text, record.message + text[len(first) :]
-        return record
+        return _read_plain(text)
 
     def _read_format(
         self, rule: Rule, groups: dict[str, str], text: str, rest: str, depth: int
@@ -120,10 +130,24 @@ class LineReader:
         return record
 
     def _read_duration(self, record: Record, text: str) -> None:
-        if found := self._rules["duration"].first(text):
+        if found := self.rules["duration"].first(text):
             value, unit = found[1]["value"], (found[1]["unit"] or "").lower()
             record.duration = value
             record.unit_ms = UNIT_MS.get(unit, 1000.0 if value.startswith("0.") else 1.0)
+
+
+def _read_plain(text: str) -> Record:
+    first = text[:READ_CHARS].partition("\n")[0]
+    record = read_header(first)
+    record.text, record.message = text, record.message + text[len(first) :]
+    return record
+
+
+def _keep_name_with_secret(record: Record) -> None:
+    """In "INFO db.password: x" the name is no logger's, and the message must not lose it."""
+    at = record.text.find(record.message[:READ_CHARS])
+    if at > 0 and (name := secret_name_at_end(record.text[:at])):
+        record.message = name + record.message
 
 
 def _stated_level(rule: Rule, groups: dict[str, str], record: Record) -> Level | None:
@@ -143,5 +167,5 @@ def _values(rules: RuleSet, text: str) -> list[tuple[str, str, str]]:
         for rule in rules.candidates(text)
         for match in rule.find_all(text)
         for group, value in match.groupdict().items()
-        if value
+        if value and value.isascii()  # The scan reads no digits but 0 to 9.
     ]

@@ -15,7 +15,8 @@ _POD_SUFFIX = re.compile(
     r"|-(?=[a-z]*\d)(?=\d*[a-z])[b-df-hj-np-tv-z0-9]{5}$|\.service$"
 )
 _FILE_SUFFIX = re.compile(
-    r"(?i)(?:\.(?:gz|bz2|xz|zst|log|txt|out|jsonl?|ndjson|csv|tsv|old|\d+)|-json(?=\.log))+$"
+    r"(?i)(?:\.(?:gz|bz2|xz|zst|log|txt|out|jsonl?|ndjson|csv|tsv|old|bak|backup|orig|copy|\d+)|-json(?=\.log)"
+    r"| \(\d+\)|(?: - |[ _-])copy(?: \d+)?(?=\.log))+$"
 )
 _DATE = re.compile(r"[-_.]?(?:\d{4}-?\d\d-?\d\d|\d\d[-_]\d\d(?=[-_.]|$))(?:[-_.T]\d+)*")
 _KUBELET_FOLDER = re.compile(r"[^_]+_([^_]+)_[0-9a-f-]{32,36}")
@@ -28,7 +29,7 @@ def service_of_pod(name: str) -> str:
 def log_names(paths: Sequence[str]) -> list[str]:
     """Name the log that each file belongs to. The files of a rotated set share a name."""
     paths = [os.fsencode(path).decode(errors="replace") for path in paths]
-    stems = [_stem(path) for path in paths]
+    stems = [log_stem(path) for path in paths]
     folders = [_DATE.sub("", os.path.basename(os.path.dirname(path))) for path in paths]
     homes: dict[str, set[str]] = defaultdict(set)
     for stem, folder in zip(stems, folders, strict=True):
@@ -42,7 +43,7 @@ def log_names(paths: Sequence[str]) -> list[str]:
     return names
 
 
-def _stem(path: str) -> str:
+def log_stem(path: str) -> str:
     folder, file = os.path.split(path)
     stem = _FILE_SUFFIX.sub("", _DATE.sub("", file)).strip("-_.")
     if stem.isdigit() or not stem:  # The kubelet writes NAMESPACE_POD_UID/CONTAINER/0.log.

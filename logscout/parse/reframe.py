@@ -13,15 +13,11 @@ import numpy as np
 from logscout.parse.fields import names, plain_name
 from logscout.parse.layout import Layout, split_row
 from logscout.parse.lines import CELL_NEWLINE
-
-Numbered = tuple[int, bytes]
+from logscout.parse.pieces import PIECE_BYTES, Numbered, join_pieces, may_hold_pieces
 
 MAX_RECORD_BYTES = 256 << 10
 MAX_CELL_LINES = 1000
-DOCKER_PIECE_BYTES = 16_000
 _JSON_FURNITURE = re.compile(rb'\s*(?:[{}\[\],\s]*$|"[^"]*" ?:)')
-_CRI = re.compile(rb"(\S+ (std(?:out|err)) )([FP]) ?(.*)")
-_DOCKER_PARTIAL = re.compile(rb'\{"log":"(.{16000,})(?<!\\n)","stream":"(\w+)".*')
 _MESSAGE_KEY = re.compile(
     rb'(?i)\s*"(?:message|msg|textPayload|body|log|@message)"|\s*"value": (?!"\d{4}-)'
 )
@@ -31,15 +27,16 @@ _NEWLINE = CELL_NEWLINE.encode()
 def reframe(
     data: bytes, layout: Layout, from_start: bool
 ) -> tuple[bytes, list[int] | None, list[str]]:
-    """Return the records, the index of each one's line if that is not its own, and notices."""
-    notices = []
+    """Return the records, the index of each one's line if that is not its own, and losses."""
+    losses = []
     if layout.header_line and from_start:
         *titles, data = data.split(b"\n", layout.header_line)
         data = b"\n" * len(titles) + data
-    long_lines = _has_long_line(data, DOCKER_PIECE_BYTES)
-    partial = long_lines or (layout.cri and b" P " in data)
+    long_lines = _has_long_line(data, PIECE_BYTES)
+    partial = long_lines or may_hold_pieces(data, layout)
     open_quotes = _lines_with_open_quotes(data) if layout.delimiter else []
-    if not (open_quotes or partial or layout.batched):
+    parted = b"\r" in data
+    if not (open_quotes or partial or parted or layout.batched):
         return data, None, []
     lines = data.split(b"\n")[:-1]
     if layout.delimiter:
@@ -47,14 +44,16 @@ def reframe(
     elif layout.indent is not None:
         records = _join_objects(lines, layout.indent.encode(), layout.brackets.encode())
     else:
-        records = _join_partials(lines, layout.cri) if partial else list(enumerate(lines))
+        records = join_pieces(lines, layout) if partial else list(enumerate(lines))
+    if parted:
+        records = [(index, part) for index, line in records for part in line.split(b"\r")]
     if layout.batched:
         records = [(index, part) for index, line in records for part in _unbatch(line)]
     if long_lines and any(len(line) > MAX_RECORD_BYTES for _, line in records):
-        notices.append(f"a line over {MAX_RECORD_BYTES >> 10} KB long was clipped")
+        losses.append(f"a line over {MAX_RECORD_BYTES >> 10} KB long was clipped")
         records = [(index, _clip(line)) for index, line in records]
     indexes = [index for index, _ in records]
-    return b"\n".join([*(line for _, line in records), b""]), indexes, notices
+    return b"\n".join([*(line for _, line in records), b""]), indexes, losses
 
 
 def _has_long_line(data: bytes, length: int) -> bool:
@@ -120,29 +119,6 @@ def _join_objects(lines: list[bytes], indent: bytes, brackets: bytes) -> list[Nu
     if start is not None:  # Cut short, but what there is of it is kept.
         records.append((start, b" ".join(line.strip() for line in lines[start:])))
     return records
-
-
-def _join_partials(lines: list[bytes], is_cri: bool) -> list[Numbered]:
-    """Join what a container runtime cut at 16 KB, a stream at a time."""
-    pieces: dict[int, list[bytes]] = {}
-    unfinished: dict[bytes, int] = {}
-    for index, line in enumerate(lines):
-        if is_cri and (unfinished or b" P " in line[:50]) and (cri := _CRI.match(line)):
-            stream, more = cri[2], cri[3] == b"P"
-            opening, going_on = line, cri[4]
-        elif line.startswith(b'{"log":"') and (unfinished or len(line) > DOCKER_PIECE_BYTES):
-            cut = _DOCKER_PARTIAL.fullmatch(line)
-            stream, more = b"stderr" if b'"stream":"stderr"' in line[-80:] else b"stdout", bool(cut)
-            going_on = cut[1] if cut else line[len(b'{"log":"') :]
-            opening = b'{"log":"' + going_on
-        else:
-            pieces[index] = [line]
-            continue
-        start = unfinished.pop(stream, index)
-        pieces.setdefault(start, []).append(opening if start == index else going_on)
-        if more:
-            unfinished[stream] = start
-    return [(index, b"".join(parts)) for index, parts in pieces.items()]
 
 
 def _unbatch(line: bytes) -> list[bytes]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import calendar
 import functools
 import re
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
@@ -14,7 +13,6 @@ import regex
 
 from logscout.model import LogscoutError
 from logscout.rules.loader import builtin_rules
-from logscout.rules.rule import TIMEOUT_SECONDS
 
 DAY_MS = 86_400_000
 # Stands in where a stamp has no year. A leap year, so that 29 February can be read.
@@ -61,6 +59,7 @@ class Stamp(NamedTuple):
     fraction: int = -1
     rest: int = -1
     ambiguous: bool = False  # The day and the month could be swapped.
+    repeated: int = 0  # In the hour that clocks repeat: how much later its second pass is.
 
 
 @functools.cache
@@ -75,8 +74,8 @@ def find_stamp(text: str, limit: int) -> regex.Match[str] | None:
     if ":" not in text and "T" not in text:
         return None
     pattern, start = _stamp_pattern(), 0
-    while match := pattern.search(text, start, limit, concurrent=False, timeout=TIMEOUT_SECONDS):
-        if not match["month"] or match["month"].isdigit() or _month(match["month"]):
+    while match := pattern.search(text, start, limit, concurrent=False):
+        if not match["month"] or match["month"].isdecimal() or _month(match["month"]):
             return match
         start = match.end("month")  # A word and a number, not a date.
     return None
@@ -149,17 +148,21 @@ def _from_parts(match: regex.Match[str], day_first: bool, zone: tzinfo | None) -
         if not 1971 <= year <= 2200:  # A zero value, or a clock that was never set.
             raise ValueError(year)
         ms += (date(year, month, day).toordinal() - _EPOCH_DAY) * DAY_MS
+    repeated = 0
     if clock == Clock.LOCAL and match["zone"]:
         ms, clock = ms - _offset_minutes(match["zone"].strip()) * 60_000, Clock.ZONED
     elif clock == Clock.LOCAL and zone:
         wall = (datetime(1970, 1, 1) + timedelta(milliseconds=ms)).replace(tzinfo=zone)
-        ms, clock = calendar.timegm(wall.utctimetuple()) * 1000 + ms % 1000, Clock.ZONED
+        first, second_pass = (round(wall.replace(fold=fold).timestamp() * 1000) for fold in (0, 1))
+        ms, clock, repeated = first, Clock.ZONED, max(second_pass - first, 0)
     rest = max(match.end("second"), match.end("fraction"))
-    return Stamp(ms, clock, match.start("second"), match.start("fraction"), rest, ambiguous)
+    return Stamp(
+        ms, clock, match.start("second"), match.start("fraction"), rest, ambiguous, repeated
+    )
 
 
 def _month(text: str) -> int:
-    return int(text) if text.isdigit() else _MONTH_NUMBERS.get(text.lower(), 0)
+    return int(text) if text.isdecimal() else _MONTH_NUMBERS.get(text.lower(), 0)
 
 
 def _milliseconds(fraction: str | None) -> int:

@@ -8,10 +8,11 @@ import polars as pl
 
 from logscout.parse.record import Record
 from logscout.rules.loader import Rules
-from logscout.rules.secrets import replace_secrets
+from logscout.secrets.find import UNCHECKED, replace_secrets
 
 BLANK = "<*>"
 CAUSE_MARK = " ← "
+UNCHECKED_LINE = f"[redacted-{UNCHECKED}]"
 TEMPLATE_CHARS = 400
 # What must survive masking is moved to the private use area for the time being.
 _KEPT = "0123456789/"
@@ -31,7 +32,10 @@ def protect(record: Record, message: str, rules: Rules) -> str:
         message = message.replace(record.request, route)
     elif record.status:
         message = f"{message} {route}"
-    message = without_secrets(message, rules)
+    if UNCHECKED_LINE in (message := without_secrets(message, rules)):
+        record.flaw = (
+            "some lines are hidden whole, since a rule for secrets ran out of time on them"
+        )
     for lead, value in record.kept:
         message = _hide(message, lead, value)
     status = record.status.translate(_HIDE)
@@ -50,7 +54,9 @@ def mask(messages: pl.Expr, rules: Rules) -> pl.Expr:
 
 def without_secrets(text: str, rules: Rules) -> str:
     """Masking would leave pieces of a secret that could no longer be recognised."""
-    return replace_secrets(text, rules, lambda label, secret: "0")
+    return replace_secrets(
+        text, rules, lambda label, _: UNCHECKED_LINE if label == UNCHECKED else "0"
+    )
 
 
 def _route(request: str) -> str:

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
+from logscout.notices import Gravity, Notice
 from logscout.read.source import Source, decoder, decoding_notices, read_ahead
 from logscout.read.stream import DecodedStream
 
@@ -28,7 +29,7 @@ class Text(NamedTuple):
     lead: bytes
     own: bytes
     tail: bytes
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Chunk:
     source: Source
     start: int
     stop: int
+    most_bytes: int = 0  # What chunks_of was given, with which it would cut the same way again.
     text: Text | None = None  # A stream's chunk cannot be read again, so it brings its text.
 
     def read(self) -> Text:
@@ -53,11 +55,11 @@ def chunks_of(source: Source, most_bytes: int) -> Iterator[Chunk]:
         yield from _stream_chunks(source, size)
     else:
         for start in range(0, source.size, size):
-            yield Chunk(source, start, min(start + size, source.size))
+            yield Chunk(source, start, min(start + size, source.size), size)
 
 
 def _read_range(source: Source, start: int, stop: int) -> Text:
-    notices: list[str] = []
+    notices: list[Notice] = []
     with source.open() as file:
         if stop < source.size:
             read_ahead(file, stop, 3 * (stop - start))
@@ -80,7 +82,7 @@ def _read_range(source: Source, start: int, stop: int) -> Text:
 
 
 def _stream_chunks(source: Source, size: int) -> Iterator[Chunk]:
-    with source.open(), DecodedStream(source) as stream:
+    with source.open() as file, DecodedStream(source, file) as stream:
         reader = io.BufferedReader(stream, _STEP_BYTES)
         ahead: deque[bytes] = deque()
         lead, start, waiting, ended = b"", 0, 0, False
@@ -88,24 +90,32 @@ def _stream_chunks(source: Source, size: int) -> Iterator[Chunk]:
             if not ended and (not ahead or waiting - len(ahead[0]) < OVERLAP_BYTES):
                 piece = _finish_line(reader, reader.read(size), source, None, stream.notices)
                 ended = not piece
-                if piece:
-                    ahead.append(_terminated(piece))
-                    waiting += len(ahead[-1])
+                for part in _in_parts(_terminated(piece)):
+                    ahead.append(part)
+                    waiting += len(part)
                 continue
             own = ahead.popleft()
             waiting -= len(own)
             tail = b"".join(piece[:OVERLAP_BYTES] for piece in ahead)[:OVERLAP_BYTES]
             text = Text(lead, own, tail[: tail.rfind(b"\n") + 1], tuple(set(stream.notices)))
             stream.notices.clear()
-            yield Chunk(source, start, start + len(own), text)
+            yield Chunk(source, start, start + len(own), size, text)
             start += len(own)
             lead = (lead + own[-OVERLAP_BYTES - 1 :])[-OVERLAP_BYTES - 1 :]
             if len(lead) > OVERLAP_BYTES:
                 lead = lead[lead.find(b"\n") + 1 :]
 
 
+def _in_parts(text: bytes) -> list[bytes]:
+    """A stream cannot be probed for a flood of short lines, so it is cut when one comes."""
+    if text.count(b"\n") <= 2 * CHUNK_LINES:
+        return [text] if text else []
+    middle = text.rfind(b"\n", 0, len(text) // 2) + 1 or text.find(b"\n") + 1
+    return _in_parts(text[:middle]) + _in_parts(text[middle:])
+
+
 def _finish_line(
-    file: BinaryIO, data: bytes, source: Source, end: int | None, notices: list[str]
+    file: BinaryIO, data: bytes, source: Source, end: int | None, notices: list[Notice]
 ) -> bytes:
     """Read on to the end of the last line, keeping no more of it than the limit."""
     parts, kept, last = [data], 0, data
@@ -116,7 +126,8 @@ def _finish_line(
             parts.append(last.replace(b"\0", b""))
             kept += len(parts[-1])
     if kept >= MAX_LINE_BYTES:
-        notices.append(f"{source.name}: a line over {MAX_LINE_BYTES >> 20} MB long was clipped")
+        said = f"a line over {MAX_LINE_BYTES >> 20} MB long was clipped"
+        notices.append(Notice(Gravity.CUT, source.name, said))
     return b"".join(parts)
 
 

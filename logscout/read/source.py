@@ -12,6 +12,7 @@ from typing import BinaryIO
 import webencodings
 
 from logscout.model import LogscoutError
+from logscout.notices import Gravity, Notice
 
 FINGERPRINT_BYTES = 4096
 
@@ -41,11 +42,18 @@ class Source:
         """How a later command names this file."""
         return self.path if self.piped else self.name
 
+    def identity(self) -> tuple[object, ...]:
+        """Differs after any write to the file, since that changes its ctime."""
+        with self.open() as file:
+            status = os.fstat(file.fileno())
+        written = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+        return (status.st_dev, status.st_ino, *written, self.size, self.fingerprint, self.encoding)
+
     @contextlib.contextmanager
     def open(self) -> Iterator[BinaryIO]:
         changed = SourceChanged(self.name)
         try:
-            file = open_nameless(self.path)
+            file = open(self.path, "rb")  # noqa: SIM115
         except FileNotFoundError:
             raise changed from None
         with file:
@@ -58,15 +66,6 @@ class Source:
     def _is_same(self, file: BinaryIO) -> bool:
         size = os.fstat(file.fileno()).st_size
         return size >= self.size and fingerprint(file, self.size) == self.fingerprint
-
-
-def open_descriptor(path: str) -> int:
-    """Without a name xopen goes by content, which is right for a .gz that a browser unpacked."""
-    return os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-
-
-def open_nameless(path: str) -> BinaryIO:
-    return open(open_descriptor(path), "rb")
 
 
 def read_ahead(file: BinaryIO, start: int, size: int) -> None:
@@ -94,7 +93,13 @@ def decoder(encoding: str) -> webencodings.IncrementalDecoder:
         ) from None
 
 
-def decoding_notices(source: Source, raw: bytes, text: str) -> list[str]:
+def decoding_notices(source: Source, raw: bytes, text: str) -> list[Notice]:
     if "\ufffd" in text and text.count("\ufffd") > raw.count("\ufffd".encode()):
-        return [f"{source.name}: some bytes are not {source.encoding}; see --encoding"]
+        return [
+            Notice(
+                Gravity.MISREAD,
+                source.name,
+                f"some bytes are not {source.encoding}; see --encoding",
+            )
+        ]
     return []

@@ -19,7 +19,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from logscout.evidence.clip import clip
 from logscout.model import Activity, Conclusion, Digest, Excerpt, plural
 from logscout.render import story
-from logscout.render.text import VERDICTS, overview, shared_root
+from logscout.render.text import meaning, overview, shared_root
 
 # These bound the page's size, whatever the size of the logs.
 MAX_FILES = 100
@@ -104,7 +104,8 @@ def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
         digest=digest,
         conclusion=story.cleaned(conclusion) if conclusion else None,
         story=story.tell(digest),
-        meaning=VERDICTS[digest.verdict],
+        meaning=meaning(digest),
+        remarks=story.remarks(digest),
         overview=overview(digest),
         left_out=story.left_out(digest.omitted),
         anchors=Anchors.of(digest),

@@ -11,8 +11,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from logscout.model import Conclusion, Digest
-from logscout.render.story import Story, Told, cleaned, left_out, plain, require_redacted, tell
-from logscout.render.text import VERDICTS, excerpt_lines, overview, shared_root
+from logscout.render.story import (
+    Story,
+    Told,
+    cleaned,
+    left_out,
+    plain,
+    remarks,
+    require_redacted,
+    tell,
+)
+from logscout.render.text import excerpt_lines, meaning, overview, shared_root
 
 # Code that a model marked itself, and words that GitHub would turn into links or mentions.
 _VERBATIM = re.compile(r"(?i)((?:`[^`]+`|[^\s`]*(?:@|#\d|gh-\d|://|www\.)[^\s`]*)+)")
@@ -24,7 +33,9 @@ def report(digest: Digest, conclusion: Conclusion | None = None) -> str:
     story = tell(digest)
     blocks = [
         f"## logscout: {digest.verdict}",
-        f"{VERDICTS[digest.verdict].capitalize()}. {_prose(overview(digest))}.",
+        f"{meaning(digest).capitalize()}. {_prose(overview(digest))}.",
+        _bullets(f"Not read in full: {_code(loss)}" for loss in digest.losses),
+        _bullets(f"Assumed: {_code(guess)}" for guess in digest.assumptions),
         *(_diagnosis(cleaned(conclusion)) if conclusion else _lead(story)),
         *_section("Timeline", _bullets(_steps(story))),
         *["### Findings"] * bool(story.findings),
@@ -36,7 +47,7 @@ def report(digest: Digest, conclusion: Conclusion | None = None) -> str:
             for p in digest.background
         )
         blocks.append(_details("Background, not the cause", [_fence(noise)]))
-    blocks += [_bullets(f"Note: {_code(notice)}" for notice in digest.notices)]
+    blocks += [_bullets(f"Note: {_code(notice)}" for notice in remarks(digest))]
     blocks += [left_out(digest.omitted)]
     blocks += [_fence(digest.omitted.commands)] * bool(digest.omitted.commands)
     return "\n\n".join(filter(None, blocks))

@@ -101,6 +101,11 @@ def left_out(omitted: Omitted) -> str:
     return "".join(omitted_lines(replace(omitted, commands=())))
 
 
+def remarks(digest: Digest) -> list[str]:
+    """The notices that a report has not already shown at its top."""
+    return [n for n in digest.notices if n not in digest.losses + digest.assumptions]
+
+
 def require_redacted(digest: Digest) -> None:
     if not digest.redacted:
         raise LogscoutError(UNREDACTED_REPORT)
@@ -118,6 +123,7 @@ def cleaned(conclusion: Conclusion) -> Conclusion:
         ),
         ruled_out=tuple(map(one_line, conclusion.ruled_out)),
         next_checks=tuple(map(one_line, conclusion.next_checks)),
+        caveats=tuple(map(one_line, conclusion.caveats)),
         handoff=one_line(conclusion.handoff),
     )
 

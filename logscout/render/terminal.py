@@ -28,7 +28,7 @@ from logscout.render.story import (
     tell,
     windows,
 )
-from logscout.render.text import VERDICTS, overview, shared_root
+from logscout.render.text import meaning, overview, shared_root
 
 Lines = Iterator[Text]
 
@@ -88,6 +88,7 @@ class Terminal:
         lines = [
             *self._hang(badge, Text(f"confidence: {conclusion.confidence}; {conclusion.source}")),
             *self._hang(INDENT, cause),
+            *(line for text in conclusion.caveats for line in self._hang(INDENT, Text(text))),
             *self._grounds(conclusion),
         ]
         yield from lines
@@ -117,7 +118,7 @@ class Terminal:
             yield from self._hang("", Text(conclusion.usage, "dim"))
 
     def _summary(self, digest: Digest, story: Story) -> Lines:
-        yield from self._hang(_badge(digest), Text(VERDICTS[digest.verdict]))
+        yield from self._hang(_badge(digest), Text(meaning(digest)))
         totals = overview(digest)
         if len(totals) > self._console.width:
             totals = totals.replace("; ", "\n")

@@ -16,6 +16,7 @@ VERDICTS = {
     "steady": "errors at one rate throughout; the logs may lie inside an outage",
     "clean": "no sign of failure",
 }
+IN_WHAT_WAS_READ = " in what could be read"
 FILE_LIST_CHARS = 150
 MIN_ROOT_CHARS = 16
 
@@ -24,7 +25,7 @@ def digest_text(digest: Digest) -> str:
     only_file = digest.logs[0].name if len(digest.logs) == 1 and digest.findings else None
     listed = len(digest.findings) > 1 or digest.background or only_file
     root = shared_root(digest) if listed else ""
-    gloss = f" ({VERDICTS[digest.verdict]})" * (digest.verdict != "incident")
+    gloss = f" ({meaning(digest)})" if digest.verdict != "incident" else ""
     lines = [f"logscout: {digest.verdict}{gloss}", overview(digest)]
     if listed:
         lines += _file_list(digest, root)
@@ -70,6 +71,12 @@ def patterns_text(patterns: Sequence[Pattern], omitted: int = 0) -> str:
     return "\n".join(
         lines + [f"Left out: {omitted:,} patterns; raise --budget or drop it."] * bool(omitted)
     )
+
+
+def meaning(digest: Digest) -> str:
+    """The verdict in words, which promise nothing about what was not read."""
+    partly = digest.verdict == "clean" and digest.losses
+    return VERDICTS[digest.verdict] + (IN_WHAT_WAS_READ if partly else "")
 
 
 def overview(digest: Digest) -> str:

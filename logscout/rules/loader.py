@@ -22,18 +22,19 @@ FORMAT_VERSION = 1
 LINE_KINDS = frozenset(
     {"format", "date", "telling", "duration", "request", "flow", "secret", "source_file", "report"}
 )
-TABLES = ("fields", "levels", "zones")
+TABLES = ("fields", "levels", "zones", "secret_flags", "secret_words")
 # A project cannot redefine what a line's parts are called or replace our rules, only add.
 PROJECT_KINDS = frozenset({"format", "noise", "secret", "failure", "benign", "change", "mask"})
 _OPTIONS: dict[str, Callable[[Any], bool]] = {
-    **dict.fromkeys(("envelope", "unwrap", "luhn"), lambda value: isinstance(value, bool)),
+    **dict.fromkeys(("envelope", "unwrap", "luhn", "as_written"), lambda v: isinstance(v, bool)),
+    "looks": lambda value: value in ("word", "text", "random", "opaque"),
     **dict.fromkeys(("replace", "screen", "end", "key"), lambda value: isinstance(value, str)),
     "label": lambda value: bool(regex.fullmatch("[a-z]+", str(value))),
     "unit": lambda value: value in ("s", "ms", "us", "ns"),
     "levels": lambda value: isinstance(value, dict) and _is_texts(list(value.values())),
 }
 # With these a rule could cut a secret from what marks it, or keep lines from being checked.
-_OURS = frozenset({"unwrap", "screen", "end", "key"})
+_OURS = frozenset({"unwrap", "screen", "end", "key", "as_written", "looks"})
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,16 @@ if TYPE_CHECKING:
     Compiled: TypeAlias = regex.Pattern[str]
 
 TIMEOUT_SECONDS = 2.0
+# Once a rule has run out of time it gets only this, so that a log full of such lines still ends.
+RETRY_SECONDS = 0.02
 BUILTIN_FOLDER = "patterns/"  # A project's files are named by their absolute paths.
+
+
+class TooSlow(LogscoutError):
+    """A rule ran out of time on one line."""
+
+
+_slow_patterns: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -43,21 +52,27 @@ class Rule:
 
     def search(self, text: str) -> Match | None:
         try:
-            return self.compiled.search(text, concurrent=False, timeout=TIMEOUT_SECONDS)
+            return self.compiled.search(text, concurrent=False, timeout=self._timeout(text))
         except TimeoutError:
             raise self._too_slow() from None
 
     def find_all(self, text: str) -> list[Match]:
         try:
-            return list(self.compiled.finditer(text, concurrent=False, timeout=TIMEOUT_SECONDS))
+            return list(self.compiled.finditer(text, concurrent=False, timeout=self._timeout(text)))
         except TimeoutError:
             raise self._too_slow() from None
 
     def fault(self, problem: str) -> LogscoutError:
         return LogscoutError(f"{self.file}: rule '{self.name}' {problem}")
 
-    def _too_slow(self) -> LogscoutError:
-        return self.fault(f"took over {TIMEOUT_SECONDS:g} s on one line: simplify its pattern")
+    def _timeout(self, text: str) -> float:
+        if self.pattern not in _slow_patterns:
+            return TIMEOUT_SECONDS
+        return min(RETRY_SECONDS * (1 + len(text) / 2000), TIMEOUT_SECONDS)
+
+    def _too_slow(self) -> TooSlow:
+        _slow_patterns.add(self.pattern)
+        return TooSlow(f"{self.file}: rule '{self.name}' ran out of time")
 
 
 @dataclass(frozen=True)

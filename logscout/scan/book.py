@@ -89,7 +89,7 @@ class Book:
     def __init__(self, rules: Rules, layout: Layout, zone: tzinfo | None) -> None:
         self.rules, self.layout, self.zone = rules, layout, zone
         self.variants: dict[int, Variant] = {}
-        self.minutes: dict[int, tuple[int, int, int]] = {}
+        self.minutes: dict[int, tuple[int, int, int, int]] = {}
         self.blocks: dict[int, list[tuple[int, int, int]]] = {}
         self.reader = LineReader(rules, layout)
         self._telling, self._rows = Table(3 * MAX_TELLING), Table(Column.END)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 
-from logscout.model import LogscoutError, ScanOptions
+from logscout.model import LogscoutError, ScanOptions, plural
+from logscout.notices import Gravity, Notice
 from logscout.parse.layout import Layout, sniff
+from logscout.parse.lines import LineReader
 from logscout.parse.names import log_names
 from logscout.parse.stamps import read_zone
 from logscout.read.discover import STDIN_NAME, discover
 from logscout.read.source import Source
 from logscout.rules.loader import Rules, load_rules
+from logscout.scan.repeats import find_repeats
+from logscout.secrets.paths import find_path, hide_path
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Entry:
     layout: Layout
     log: int  # Index into the catalog's logs. The files of a rotated set share one.
     baseline: bool
+    repeated_lines: int = 0  # Its first lines, which another file holds too.
 
 
 @dataclass(frozen=True)
@@ -28,43 +33,81 @@ class Catalog:
     entries: tuple[Entry, ...]
     logs: tuple[str, ...]  # Empty where a file has no name of its own.
     paths: tuple[str, ...]  # What the user gave, as a later command would give it.
-    skipped: tuple[str, ...]
+    notices: tuple[Notice, ...]
     rules: Rules
     zone: tzinfo | None
     options: ScanOptions
+
+    def shown(self, path: str) -> str:
+        return _shown(path, self.rules, self.options)
 
 
 def open_catalog(paths: Sequence[str], options: ScanOptions) -> Catalog:
     rules, zone = load_rules(), read_zone(options.tz) if options.tz else None
     entries: list[Entry] = []
     logs: dict[tuple[bool, str], int] = {}
-    skipped: list[str] = []
+    notices: list[Notice] = []
     # The baseline goes first, so that a good run kept among the logs is not read as one of them.
     for baseline, arguments in ((True, options.baseline), (False, paths)):
         if baseline and not arguments:
             continue
-        passed_over: list[str] = []
         taken = {entry.source.path for entry in entries}
-        found = [
-            (source, sniff(sample, options.date_order))
-            for source, sample in discover(arguments, options.encoding, passed_over)
-            if source.path not in taken
-        ]
-        if not found:
-            raise _nothing_to_read(arguments, passed_over)
-        skipped += passed_over
-        names = log_names([source.name for source, _ in found])
-        for (source, layout), name in zip(found, names, strict=True):
-            log = logs.setdefault((baseline, "" if source.piped else name), len(logs))
-            entries.append(Entry(source, layout, log, baseline))
+        found = _open_files(arguments, taken, rules, options, notices)
+        for entry, name in zip(found, log_names([e.source.name for e in found]), strict=True):
+            log = logs.setdefault((baseline, "" if entry.source.piped else name), len(logs))
+            entries.append(replace(entry, log=log, baseline=baseline))
     copies = {entry.source.name: entry.source.path for entry in entries if entry.source.piped}
-    again = tuple(copies.get(STDIN_NAME if path == "-" else path, path) for path in paths)
+    again = tuple(
+        copies.get(STDIN_NAME if path == "-" else path) or _shown(path, rules, options)
+        for path in paths
+    )
+    options = replace(options, baseline=tuple(_shown(p, rules, options) for p in options.baseline))
     log_list = tuple(name for _, name in logs)
-    return Catalog(tuple(entries), log_list, again, tuple(skipped), rules, zone, options)
+    return Catalog(tuple(entries), log_list, again, tuple(notices), rules, zone, options)
 
 
-def _nothing_to_read(arguments: Sequence[str], skipped: list[str]) -> LogscoutError:
+def _open_files(
+    arguments: Sequence[str],
+    taken: set[str],
+    rules: Rules,
+    options: ScanOptions,
+    notices: list[Notice],
+) -> list[Entry]:
+    """The entries that the arguments mean, as yet of no log."""
+    skipped: list[Notice] = []
+    real = [find_path(argument, rules) for argument in arguments]
+    files = [
+        (
+            replace(source, name=_shown(source.name, rules, options)),
+            sample,
+            LineReader(rules, sniff(sample, options.date_order)),
+        )
+        for source, sample in discover(real, options.encoding, skipped)
+        if source.path not in taken
+    ]
+    skipped = [n._replace(subject=_shown(n.subject, rules, options)) for n in skipped]
+    if not files:
+        raise _nothing_to_read([_shown(path, rules, options) for path in real], skipped)
+    notices += skipped
+    entries, repeats = [], find_repeats(files)
+    for source, _, reader in files:
+        if repeat := repeats.get(source):
+            what = (
+                "all of it is" if repeat.whole else f"its first {plural(repeat.lines, 'line')} are"
+            )
+            said = f"{what} also in {repeat.original.name}, and counted once"
+            notices.append(Notice(Gravity.REMARK, source.name, said))
+        if not (repeat and repeat.whole):
+            entries.append(Entry(source, reader.layout, 0, False, repeat.lines if repeat else 0))
+    return entries
+
+
+def _shown(path: str, rules: Rules, options: ScanOptions) -> str:
+    return hide_path(path, rules) if options.redact else path
+
+
+def _nothing_to_read(arguments: Sequence[str], skipped: list[Notice]) -> LogscoutError:
     if not skipped:
         return LogscoutError(f"{', '.join(arguments)}: holds no logs to read")
     more = f" ({len(skipped) - 1} more could not be read either)" if len(skipped) > 1 else ""
-    return LogscoutError(skipped[0] + more)
+    return LogscoutError(f"{min(skipped)}{more}")

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 
 import numpy as np
 import polars as pl
 
+from logscout.notices import Gravity, Notice
 from logscout.parse.stamps import DAY_MS, NO_YEAR, Clock
 from logscout.scan.catalog import Catalog
+from logscout.scan.offsets import MINUTE_MS, OFFSETS, Range, distance, infer_offset, offset_between
 from logscout.scan.shapes import Ints
+from logscout.scan.times import latest_plausible
 
-MINUTE_MS = 60_000
-_OFFSETS = [m * MINUTE_MS for m in sorted([*range(-14 * 60, 12 * 60 + 1, 30), -345], key=abs)]
-# Two logs are taken to cover the same period when their ends lie this close.
-SAME_END_MS = 3 * MINUTE_MS
-Range = tuple[int, int]
+# A log with a time of day alone is of the others' day if it comes this close to them.
+SAME_DAY_MS = 3 * MINUTE_MS
+# A stamp is stray if it is one of so few that lie this far beyond all the others.
+STRAY_EVENTS, STRAY_MS = 3, 10 * MINUTE_MS
+_QUARTER_HOUR_MS = 15 * MINUTE_MS
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,13 @@ class Placement:
     wrap_below: int | None = None  # Times below this come after New Year or midnight.
     years: int = 0
     shift: int = 0
+    zone: tzinfo | None = None  # Of a log with no year, whose times could not be converted sooner.
 
     def place(self, times: Ints, clock: int) -> Ints:
+        dated = self._dated(times, clock)
+        return _to_utc(dated, self.zone) if self.zone else dated
+
+    def _dated(self, times: Ints, clock: int) -> Ints:
         wrapped = times < self.wrap_below if self.wrap_below is not None else np.False_
         if clock != Clock.YEARLESS:
             return times + wrapped * DAY_MS + self.shift
@@ -45,8 +54,9 @@ class Clocks:
     placements: Mapping[tuple[int, int], Placement] = field(default_factory=dict)
     main: Clock = Clock.NONE  # The axis of the logs that tell the time best.
     span: Range = (0, 0)  # On that axis.
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     zone: tzinfo | None = None
+    end: int = 0  # From where "15m" counts back: the span's end, unless that is a stray stamp.
 
     def place(self, logs: Ints, clocks: Ints, times: Ints) -> tuple[Ints, Ints]:
         """The axis of each time, and its place on that axis."""
@@ -56,6 +66,24 @@ class Clocks:
                 rows = (logs == log) & (clocks == clock)
                 axes[rows], times[rows] = placement.axis, placement.place(times[rows], clock)
         return axes, times
+
+    def with_same_moment(
+        self, logs: Ints, clocks: Ints, times: Ints, names: Sequence[str]
+    ) -> Clocks:
+        """Given the lines of one request, line up the logs that nothing else could."""
+        axes, placed = self.place(logs, clocks, times)
+        placements, notices = dict(self.placements), list(self.notices)
+        zoned = placed[clocks == Clock.ZONED]
+        for (log, clock), placement in self.placements.items():
+            own = placed[(logs == log) & (clocks == clock) & (axes != clocks) & (axes == self.main)]
+            if len(own) and len(zoned) and not (placement.shift or placement.zone):
+                offset = offset_between(int(own.min()), int(zoned.min()))
+                if offset and distance(_range(own), _range(zoned)):
+                    placements[log, clock] = replace(placement, shift=offset)
+                    said = _shifted(offset, self.main, "has this id at the others' moment")
+                    notices = [notice for notice in notices if notice.subject != names[log]]
+                    notices.append(Notice(Gravity.ASSUMED, names[log], said))
+        return replace(self, placements=placements, notices=tuple(notices))
 
     def apply(self, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
         """Place the time columns of a frame that has a log and a clock, and add its axis."""
@@ -106,22 +134,27 @@ def line_up(cells: pl.DataFrame, catalog: Catalog) -> Clocks:
     main = Clock(groups["clock"][0])
     wraps = {clock: _wrap_point(cells, clock) for clock in (Clock.YEARLESS, Clock.TIME_OF_DAY)}
     placements: dict[tuple[int, int], Placement] = {}
-    assumed: dict[str, list[str]] = {}
+    notices: list[Notice] = []
     span: Range | None = None
     reference = _family(catalog.logs[groups["log"][0]])
-    for log, clock, _, values in groups.iter_rows():
+    for log, clock, count, values in groups.iter_rows():
         times, placement = np.array(values), Placement(Clock(clock), wraps.get(clock))
         if span and Clock.ZONED < clock < Clock.UPTIME:
             # Numbered parts of one log follow each other; they are not the same hour in two zones.
             same_zone = clock == main and _family(catalog.logs[log]) == reference
-            placement, note = _fit(times, placement, main, span, catalog.zone, same_zone)
+            events = 0 if same_zone else count
+            placement, gravity, note = _fit(times, events, placement, main, span, catalog.zone)
             if note:
-                assumed.setdefault(note, []).append(catalog.logs[log] or "stdin")
+                notices.append(Notice(gravity, catalog.logs[log] or "stdin", note))
         placements[log, clock] = placement
         if placement.axis == main and (span is None or clock == main):
             span = _range(np.append(placement.place(times, clock), span or []).astype(np.int64))
-    notices = tuple(f"{_some(logs)}: {note}" for note, logs in assumed.items())
-    return Clocks(placements, main, span or (0, 0), notices, catalog.zone)
+    clocks = Clocks(placements, main, span or (0, 0), tuple(notices), catalog.zone)
+    if not (catalog.options.since or catalog.options.until):
+        return clocks
+    return replace(
+        clocks, end=_end_of(clocks.apply(cells.filter(pl.col("clock") == main), "first", "last"))
+    )
 
 
 def _wrap_point(cells: pl.DataFrame, clock: Clock) -> int | None:
@@ -140,58 +173,85 @@ def _wrap_point(cells: pl.DataFrame, clock: Clock) -> int | None:
 
 
 def _fit(
-    times: Ints, own: Placement, main: Clock, span: Range, zone: tzinfo | None, same_zone: bool
-) -> tuple[Placement, str]:
+    times: Ints, events: int, own: Placement, main: Clock, span: Range, zone: tzinfo | None
+) -> tuple[Placement, Gravity, str]:
+    """`events` is 0 for a log that is known to keep the others' zone."""
     clock, placement = own.axis, replace(own, axis=main)
     if clock == Clock.YEARLESS and main < clock:
         year = moment(span[0]).year - NO_YEAR
         options = [replace(placement, years=year + step) for step in (0, -1, 1)]
-        placement = min(options, key=lambda p: _distance(_range(p.place(times, clock)), span))
+        placement = min(options, key=lambda p: distance(_range(p.place(times, clock)), span))
     elif clock == Clock.TIME_OF_DAY and main < clock:
         days = [span[1] // DAY_MS + step for step in (0, -1, 1)]
         options = [replace(placement, shift=day * DAY_MS) for day in days]
-        placement = min(options, key=lambda p: _distance(_range(p.place(times, clock)), span))
-    placed = _range(placement.place(times, clock))
+        placement = min(options, key=lambda p: distance(_range(p.place(times, clock)), span))
+    local, offset = placement.place(times, clock), 0
     if zone and main == Clock.ZONED:
-        local = moment(placed[0]).replace(tzinfo=zone).utcoffset() or timedelta()
-        offset = -int(local.total_seconds() * 1000)
+        placement = replace(placement, zone=zone)
     else:
-        offset = 0 if same_zone else _infer_offset(placed, span)
-    apart = _distance((placed[0] + offset, placed[1] + offset), span)
-    if main < clock and apart > {Clock.YEARLESS: 30 * DAY_MS, Clock.TIME_OF_DAY: SAME_END_MS}.get(
-        clock, apart
-    ):
-        return own, "gives no full date, so it is not lined up with the other logs"
-    notes = []
+        offset = infer_offset(_range(local), events, span, main == Clock.ZONED)
+        placement = replace(placement, shift=placement.shift + offset)
+    apart = distance(_range(placement.place(times, clock)), span)
+    furthest = {Clock.YEARLESS: 30 * DAY_MS, Clock.TIME_OF_DAY: SAME_DAY_MS}.get(clock, apart)
+    if main < clock and apart > furthest:
+        return own, Gravity.ASSUMED, "gives no full date, so it is not lined up with the other logs"
+    gravity, notes = Gravity.REMARK, []
     if main < clock != Clock.LOCAL:
         notes.append(f"{'year' if clock == Clock.YEARLESS else 'date'} taken from the other logs")
-    if not zone and (offset or main == Clock.ZONED):
-        hours, minutes = divmod(abs(offset) // MINUTE_MS, 60)
-        name = f"UTC{'+' if offset < 0 else '-'}{hours:02}:{minutes:02}" if offset else "UTC"
-        notes.append(
-            f"no zone, read as {name}" + " to match the other logs" * bool(offset) + " (see --tz)"
-        )
-    return replace(placement, shift=placement.shift + offset), "; ".join(notes)
+    if (
+        placement.zone
+        and (_to_utc(local, placement.zone, fold=1) > _to_utc(local, placement.zone)).any()
+    ):
+        gravity = Gravity.ASSUMED
+        notes.append("the hour that the clocks repeat was read as its first pass")
+    elif offset:
+        gravity = Gravity.ASSUMED
+        notes.append(_shifted(offset, main, "starts or ends with the others"))
+    elif main == Clock.ZONED and not zone:
+        elsewhere = (
+            SAME_DAY_MS < apart < abs(OFFSETS[-1])
+        )  # Another zone could bring them together.
+        gravity = Gravity.ASSUMED if elsewhere else gravity
+        outside = ", which puts it outside the other logs' time" if elsewhere else ""
+        notes.append(f"no zone, read as UTC{outside} (see --tz)")
+    return placement, gravity, "; ".join(notes)
 
 
-def _infer_offset(own: Range, span: Range) -> int:
-    """The one whole offset that makes the log's activity coincide with the others', if any."""
-    shifted = {offset: (own[0] + offset, own[1] + offset) for offset in _OFFSETS}
-    if own[1] - own[0] > SAME_END_MS:
-        for offset, (start, stop) in shifted.items():
-            if max(abs(start - span[0]), abs(stop - span[1])) <= SAME_END_MS:
-                return offset
-    if _distance(own, span) <= SAME_END_MS:
-        return 0
-    touching = [offset for offset in _OFFSETS if _distance(shifted[offset], span) <= SAME_END_MS]
-    if len(touching) <= 1:
-        return touching[0] if touching else 0
-    # Logs are gathered at one time, so they end together even where they start apart.
-    return next((o for o in touching if abs(shifted[o][1] - span[1]) <= SAME_END_MS), 0)
+def _shifted(offset: int, main: Clock, evidence: str) -> str:
+    hours, minutes = divmod(abs(offset) // MINUTE_MS, 60)
+    amount = f"{'+' if offset < 0 else '-'}{hours:02}:{minutes:02}"
+    zone = f"UTC{amount}" if main == Clock.ZONED else f"{amount} from the other logs"
+    return f"no zone, read as {zone}, since it then {evidence} (see --tz)"
 
 
-def _distance(one: Range, other: Range) -> int:
-    return max(one[0] - other[1], other[0] - one[1], 0)
+def _to_utc(times: Ints, zone: tzinfo, fold: int = 0) -> Ints:
+    quarters, codes = np.unique(times // _QUARTER_HOUR_MS, return_inverse=True)
+    walls = (
+        moment(at * _QUARTER_HOUR_MS).replace(tzinfo=zone, fold=fold) for at in quarters.tolist()
+    )
+    offsets = [(wall.utcoffset() or timedelta()).total_seconds() * 1000 for wall in walls]
+    return times - np.array(offsets, np.int64)[codes]
+
+
+def _end_of(cells: pl.DataFrame) -> int:
+    """The latest time, passing over a clock that is far ahead and a stray stamp inside a file."""
+    plausible = cells.filter(pl.col("last") <= latest_plausible())
+    at = pl.col("last_at")
+    inside = (at > pl.col("first_at").min().over("log")) & (at < at.max().over("log"))
+    latest = (
+        (plausible if len(plausible) else cells)
+        .with_columns(inside=inside)
+        .sort("last", descending=True)
+        .select("first", "last", "inside", pl.col("count").cum_sum())
+        .head(STRAY_EVENTS + 1)
+        .rows()
+    )
+    for (first, _, is_inside, count), (_, following, _, _) in itertools.pairwise(latest):
+        if not is_inside or count > STRAY_EVENTS:
+            break
+        if first - following > STRAY_MS:
+            return int(following)
+    return int(latest[0][1])
 
 
 def _range(times: Ints) -> Range:
@@ -200,8 +260,3 @@ def _range(times: Ints) -> Range:
 
 def _family(log: str) -> str:
     return re.sub(r"\d+", "", log)
-
-
-def _some(names: list[str]) -> str:
-    names = sorted(set(names))
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -12,6 +12,7 @@ from logscout.parse.header import level_words
 from logscout.rules.loader import Rules
 from logscout.scan.bits import flood_later, later, to_mask, to_strings, where
 from logscout.scan.shapes import Ints, Keys, Shapes, distinct
+from logscout.secrets.words import any_of
 
 # An odd line has a shape nearly to itself.
 RARE_COUNT = 2
@@ -48,12 +49,13 @@ def _blank_rare_words(shapes: Shapes, lines: Ints, share: float, rules: Rules) -
     rare &= (
         ~pl.Series(_word_keys(shapes, starts[firsts], stops[firsts])).is_in(_kept_keys()).to_numpy()
     )
-    # A line with a word for a crash, a change or a failure keeps all of its words, if such are few.
+    # A line with a word for a crash, change, failure or secret keeps its words, if such are few.
     spans = np.column_stack([starts[firsts], stops[firsts]]).ravel()
     words = to_strings(shapes.buffer, spans).gather_every(2).cast(pl.String)
     kept = np.zeros(len(shapes), np.bool_)
-    for kind in ("crash", "change", "failure"):
-        notable = words.str.contains(rules[kind].any).to_numpy() & rare
+    secret_names = f"(?i)^(?:{any_of('password')}|{any_of('token')})$"
+    for pattern in (*(rules[kind].any for kind in ("crash", "change", "failure")), secret_names):
+        notable = words.str.contains(pattern).to_numpy() & rare
         if len(holders := of_line[notable.take(codes)]) <= CROWD_LINES:
             kept[holders] = True
         rare &= ~notable

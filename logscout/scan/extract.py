@@ -9,23 +9,22 @@ from datetime import tzinfo
 import numpy as np
 
 from logscout.model import Level
-from logscout.parse.keys import hide_private_keys
+from logscout.notices import Gravity, Notice
 from logscout.parse.page import Page
 from logscout.parse.stamps import Clock
-from logscout.read.chunks import OVERLAP_BYTES
 from logscout.rules.loader import Rules
 from logscout.scan.blocks import find_events
 from logscout.scan.book import Book, Readings, book_for
 from logscout.scan.crowding import thin
+from logscout.scan.hiding import without_spread_secrets
 from logscout.scan.jobs import Job
-from logscout.scan.measures import read_durations, read_ids, read_times
+from logscout.scan.measures import read_durations, read_ids
 from logscout.scan.recipes import Column, Variant
 from logscout.scan.shapes import Arrays, Ints, Mask, Shapes, distinct
+from logscout.scan.times import REACH_BYTES, times_of
 
 # A position is a file's index and a record's number within it, as one integer.
 RECORD_BITS = 40
-# How far one line may lend its time or follow another. Every chunk sees this far past its edges.
-REACH_BYTES = OVERLAP_BYTES // 2
 SAMPLED_LINES = 2000
 
 
@@ -36,13 +35,14 @@ class Reading:
     rules: Rules
     zone: tzinfo | None
     large: bool  # Only then is it worth losing one-off words for speed.
+    redact: bool
 
 
 @dataclass(frozen=True)
 class Events:
     columns: Arrays
     variants: dict[int, Variant]  # By key, and more than these events need.
-    notices: list[str]
+    notices: list[Notice]
     # For a caller that wants the events' text.
     data: bytes  # The shapes' own copy may have had words blanked.
     shapes: Shapes
@@ -56,23 +56,24 @@ def extract_events(job: Job, pages: Sequence[Page], reading: Reading) -> Events:
     book = book_for(reading.rules, job.layout, reading.zone)
     texts = [page.data for page in pages]
     data, shapes, readings = _read_lines(texts, book, reading)
-    # Looking through the recipes for a key is far cheaper than looking through the text.
-    if readings.having(Column.KEY_MARKER) is not None:
-        texts = [hide_private_keys(text, book.reader) for text in texts]
-        data, shapes, readings = _read_lines(texts, book, reading)
+    # Looking through the recipes for a mark is far cheaper than looking through the text.
+    if reading.redact and readings.having(Column.SPREAD_MARK) is not None:
+        hidden = [without_spread_secrets(page, book.reader).data for page in pages]
+        if hidden != texts:
+            data, shapes, readings = _read_lines(texts := hidden, book, reading)
     bounds = np.searchsorted(shapes.starts, np.cumsum([0, *map(len, texts)]))
     pieces = np.repeat(np.arange(len(pages)), np.diff(bounds))
     keys, levels = find_events(shapes, readings, pieces, book)
-    times, clocks, ambiguous = read_times(shapes, readings, book)
-    lend_times(times, clocks, pieces, shapes.starts)
+    parts = [(piece.chunk, page) for piece, page in zip(job.pieces, pages, strict=True)]
+    times, clocks, notices = times_of(shapes, readings, book, parts, bounds)
 
     previous = np.zeros(len(shapes), np.int64)
     if not reading.large or _ids_repeat(shapes, readings):
         previous = _previous_steps(shapes, readings, keys, times, pieces)
     traces = read_ids(shapes, readings, Column.TRACE, only=np.flatnonzero(levels >= Level.WARN))
     own = np.zeros(len(shapes), np.bool_)
-    for page, bound in zip(pages, bounds, strict=False):
-        own[bound + page.first : bound + page.last] = True
+    for piece, page, bound in zip(job.pieces, pages, bounds, strict=False):
+        own[bound + page.first_after(piece.repeated_lines) : bound + page.last] = True
     heads = np.flatnonzero(own & (keys != 0))
     counts = np.diff(np.searchsorted(heads, bounds))
     records = heads - np.repeat(bounds[:-1] + [page.first for page in pages], counts)
@@ -90,34 +91,22 @@ def extract_events(job: Job, pages: Sequence[Page], reading: Reading) -> Events:
         "previous": previous[heads],
         "head": heads,
     }
-    notices = [notice for page in pages for notice in page.notices]
+    notices += [notice for page in pages for notice in page.notices]
     if readings.having(Column.FLAWED) is not None:
         flawed = np.flatnonzero(readings[Column.FLAWED] > 0)
         for piece, recipe in zip(pieces[flawed], readings.recipes_of(flawed), strict=True):
-            notices.append(f"{job.pieces[piece].chunk.source.name}: {recipe.flaw}")
-    if ambiguous:
-        notices.append("dates such as 01/02 were read month first; if not, give --date-order dmy")
-    return Events(columns, book.variants, notices, data, shapes, readings, pieces, keys != 0)
+            notices.append(
+                Notice(Gravity.MISREAD, job.pieces[piece].chunk.source.name, recipe.flaw)
+            )
+    return Events(
+        columns, book.variants, sorted(set(notices)), data, shapes, readings, pieces, keys != 0
+    )
 
 
 def _read_lines(texts: list[bytes], book: Book, reading: Reading) -> tuple[bytes, Shapes, Readings]:
     data = b"".join(texts)
     shapes = thin(Shapes(data), reading.rules) if reading.large else Shapes(data)
     return data, shapes, book.read(shapes)
-
-
-def lend_times(times: Ints, clocks: Ints, pieces: Ints, starts: Ints) -> None:
-    """An untimed line takes the time of the nearest timed line above it, or else below it."""
-    lines = np.flatnonzero(clocks == Clock.NONE)
-    if len(lines) in (0, len(clocks)):
-        return
-    timed = np.flatnonzero(clocks != Clock.NONE)
-    below = np.searchsorted(timed, lines)
-    for nearest in (np.minimum(below, len(timed) - 1), np.maximum(below - 1, 0)):
-        lenders = timed[nearest]
-        near = pieces[lenders] == pieces[lines]
-        near &= np.abs(starts[lenders] - starts[lines]) <= REACH_BYTES
-        times[lines[near]], clocks[lines[near]] = times[lenders[near]], clocks[lenders[near]]
 
 
 def _ids_repeat(shapes: Shapes, readings: Readings) -> bool:

@@ -27,6 +27,7 @@ class Piece(NamedTuple):
     log: int
     baseline: bool
     chunk: Chunk
+    repeated_lines: int = 0  # Its first lines, which another file holds too.
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,15 @@ def jobs_of(catalog: Catalog) -> Iterator[Job]:
     layout, filled = Layout(), 0
     for file, entry in enumerate(catalog.entries):
         size = chunk_size(entry.source, catalog.options.chunk_bytes)
+        repeated = entry.repeated_lines
         for chunk in chunks_of(entry.source, size):
             length = chunk.stop - chunk.start
             alone = chunk.start or (batch and batch[0].chunk.start)
             if batch and (alone or entry.layout != layout or filled + length > size):
                 yield Job(layout, tuple(batch))
                 batch, filled = [], 0
-            batch.append(Piece(file, entry.log, entry.baseline, chunk))
+            batch.append(Piece(file, entry.log, entry.baseline, chunk, repeated))
+            repeated = repeated and max(repeated - chunk.read().own.count(b"\n"), 0)
             layout, filled = entry.layout, filled + length
     if batch:
         yield Job(layout, tuple(batch))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from logscout.parse.stamps import Clock, read_stamp
@@ -17,11 +19,19 @@ _UNIT_NS = np.zeros(256, np.int64)
 _UNIT_NS[list(b"mun")] = [10**6, 10**3, 1]
 
 
-def read_times(shapes: Shapes, readings: Readings, book: Book) -> tuple[Ints, Ints, bool]:
-    """Each line's milliseconds and clock, and whether any date could be read two ways."""
+class Stamps(NamedTuple):
+    """What each line's own stamp says."""
+
+    times: Ints
+    clocks: Ints
+    ambiguous: bool = False  # Some date could be read two ways.
+    repeated: Ints | None = None  # As in Stamp, if any line is of the hour that clocks repeat.
+
+
+def read_times(shapes: Shapes, readings: Readings, book: Book) -> Stamps:
     times, clocks = np.zeros(len(shapes), np.int64), np.full(len(shapes), Clock.NONE, np.int64)
     if (lines := readings.having(Column.STAMP_HEAD)) is None:
-        return times, clocks, False
+        return Stamps(times, clocks)
     places: dict[bytes, Ints] = {}
 
     def locate(among: Lines, column: int) -> Ints:
@@ -49,14 +59,19 @@ def read_times(shapes: Shapes, readings: Readings, book: Book) -> tuple[Ints, In
             text = shapes.data[start[first] : stop[first]].decode(errors="replace")
             prefix = readings.recipes_of(np.array([line]))[0].stamp_prefix
             stamp = read_stamp(prefix + text, bool(book.layout.day_first), book.zone)
-            minute = (0, Clock.NONE, False)
+            minute = (0, Clock.NONE, False, 0)
             if stamp:
-                minute = book.minutes[key] = (stamp.ms - times[line], stamp.clock, stamp.ambiguous)
+                minute = (stamp.ms - times[line], stamp.clock, stamp.ambiguous, stamp.repeated)
+                book.minutes[key] = minute
         minutes.append(minute)
-    bases, kinds, ambiguous = np.array(minutes, np.int64).T
+    bases, kinds, ambiguous, later = np.array(minutes, np.int64).T
     times[lines] += bases[codes]
     clocks[lines] = kinds[codes]
-    return times, clocks, book.layout.day_first is None and bool(ambiguous.any())
+    repeated = None
+    if later.any():
+        repeated = np.zeros(len(shapes), np.int64)
+        repeated[lines] = later[codes]
+    return Stamps(times, clocks, book.layout.day_first is None and bool(ambiguous.any()), repeated)
 
 
 def read_durations(shapes: Shapes, readings: Readings) -> Ints:

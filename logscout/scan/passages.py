@@ -16,6 +16,7 @@ from logscout.read.source import SourceChanged
 from logscout.scan.blocks import writers_of
 from logscout.scan.book import Book, book_for
 from logscout.scan.extract import RECORD_BITS
+from logscout.scan.hiding import without_spread_secrets
 from logscout.scan.shapes import Shapes
 from logscout.scan.summary import Summary
 
@@ -107,4 +108,5 @@ class Passages:
         if not (self._page and self._page[0] == file and self._page[1] < wanted):
             self._chunks = enumerate(chunks_of(source, options.chunk_bytes))
         chunk = next(chunk for index, chunk in self._chunks if index == wanted)
-        return read_page(chunk, self.reader(file), hide_keys=options.redact)
+        page = read_page(chunk, self.reader(file))
+        return without_spread_secrets(page, self.reader(file)) if options.redact else page

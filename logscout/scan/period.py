@@ -53,7 +53,7 @@ def read_period(options: ScanOptions, clocks: Clocks) -> Period:
 
 
 def _read_time(flag: str, text: str, clocks: Clocks, options: ScanOptions) -> int:
-    end = clocks.span[1]
+    end = clocks.end
     if _RELATIVE.fullmatch(text):
         amounts = re.findall(_AMOUNT, text.lower())
         back = sum(round(float(amount) * _UNIT_MS[unit[0]]) for amount, unit in amounts)

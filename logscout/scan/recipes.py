@@ -12,9 +12,9 @@ from typing import NamedTuple
 from logscout.model import Level
 from logscout.parse.classify import Line, Part
 from logscout.parse.events import describe
-from logscout.parse.keys import KEY_WORDS
 from logscout.parse.lines import LineReader
 from logscout.parse.record import Record
+from logscout.parse.spread import is_marked
 from logscout.parse.stamps import read_stamp
 from logscout.scan.shapes import NOWHERE
 
@@ -48,7 +48,7 @@ class Column(IntEnum):
     TRACE = 18
     MESSAGE = 20
     FLAWED = 22
-    KEY_MARKER = 23
+    SPREAD_MARK = 23
     RECIPE = 24
     END = 25
 
@@ -130,7 +130,7 @@ class Sample:
             spelled = value.encode(errors="replace")
             if spelled and (start := self.raw.rfind(spelled)) >= 0:
                 row[column : column + 2] = self._anchors((start, start + len(spelled)))
-        row[Column.KEY_MARKER] = 1 if KEY_WORDS in self.raw else NOWHERE
+        row[Column.SPREAD_MARK] = 1 if is_marked(self.raw) else NOWHERE
         row[Column.FLAWED] = 1 if record.flaw else NOWHERE
         return Recipe(line, variant, key, prefix, record.flaw), row
 
@@ -165,6 +165,8 @@ class Sample:
             stop = at + len(wanted)
             if not (raw[at - 1 : at].isdigit() or raw[stop : stop + 1].isdigit()):
                 spans.append((at, stop))
+        if not _DIGIT.search(wanted):  # Full-width digits lie in no slot.
+            return []
         if len(spans) <= 1 or len(spans) > MAX_PROBES:
             return spans[:1] if len(spans) == 1 else []
         return [span for span in spans if read(self._with_other_digit(span)) != read(self.record)]

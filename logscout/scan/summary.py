@@ -8,6 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from logscout.model import LogscoutError
+from logscout.notices import Gravity, Notice
 from logscout.read.index import remember_lines
 from logscout.scan.catalog import Catalog
 from logscout.scan.clocks import Clocks, line_up
@@ -46,7 +47,7 @@ class Summary:
     clocks: Clocks
     period: Period | None
     widths: dict[int, int]  # Of a cell in time, by axis.
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
     @cached_property
     def landmarks(self) -> pl.DataFrame:
@@ -79,9 +80,10 @@ def summarize(catalog: Catalog, progress: Progress | None = None) -> Summary:
 
     cells = clocks.apply(renumbered(swept.cells), "first", "last")
     widths = cells.select("axis", "clock").unique().sort("clock", descending=True)
-    notices = [*catalog.skipped, *swept.notices, *clocks.notices]
+    notices = [*catalog.notices, *swept.notices, *clocks.notices]
     if swept.tally.overflowed:
-        notices.append(f"over {MAX_VARIANTS:,} distinct lines: the rarest are counted together")
+        said = f"over {MAX_VARIANTS:,} distinct lines: the rarest are counted together"
+        notices.append(Notice(Gravity.MISREAD, "", said))
     return Summary(
         catalog,
         swept.extents,

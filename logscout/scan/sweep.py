@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from logscout.notices import Notice
 from logscout.parse.lines import LineReader
 from logscout.parse.page import read_page
 from logscout.read.chunks import chunks_of
@@ -55,7 +56,7 @@ class Partial:
     counts: Counts
     variants: dict[int, Variant]
     sizes: list[Size]
-    notices: list[str]
+    notices: list[Notice]
 
 
 @dataclass(frozen=True)
@@ -66,19 +67,19 @@ class Sweep:
     traces: pl.DataFrame
     extents: list[Extent]
     text_bytes: int
-    notices: list[str]
+    notices: list[Notice]
 
 
 def reading_of(catalog: Catalog) -> Reading:
     # Compressed text is reckoned at ten times its size.
     size = sum(e.source.size * (10 if e.source.streamed else 1) for e in catalog.entries)
-    return Reading(catalog.rules, catalog.zone, size > LARGE_BYTES)
+    return Reading(catalog.rules, catalog.zone, size > LARGE_BYTES, catalog.options.redact)
 
 
 def count_job(reading: Reading, period: Period | None, task: tuple[Job, Widths]) -> Partial:
     job, widths = task
     reader = LineReader(reading.rules, job.layout)
-    pages = [read_page(piece.chunk, reader, hide_keys=False) for piece in job.pieces]
+    pages = [read_page(piece.chunk, reader) for piece in job.pieces]
     events = extract_events(job, pages, reading)
     columns = period.select(events.columns) if period else events.columns
     sizes = [
@@ -89,7 +90,7 @@ def count_job(reading: Reading, period: Period | None, task: tuple[Job, Widths])
             chunk.stop - chunk.start,
             page.lines is not None,
         )
-        for (file, _, _, chunk), page in zip(job.pieces, pages, strict=True)
+        for (file, _, _, chunk, _), page in zip(job.pieces, pages, strict=True)
     ]
     counts = count_events(columns, widths)
     variants = {key: events.variants[key] for key in set(counts.cells["variant"].tolist())}
@@ -100,7 +101,7 @@ def sweep(
     catalog: Catalog, jobs: Iterable[Job], period: Period | None, progress: Progress | None = None
 ) -> Sweep:
     tally, extents = Tally(catalog.rules), [Extent() for _ in catalog.entries]
-    notices: dict[str, None] = {}
+    notices: dict[Notice, None] = {}
     text_bytes = 0
     work = functools.partial(count_job, reading_of(catalog), period)
     for partial in run_in_order(work, ((job, tally.widths) for job in jobs), catalog.options):

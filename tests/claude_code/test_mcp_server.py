@@ -137,7 +137,11 @@ async def test_hidden_files_are_read_only_if_they_are_logs(client):
     write_log(".env", "x")
     write_log(".aws/credentials", "x")
     write_log(".pm2/logs/out.txt", "x")
-    for path in (".env", ".aws", ".aws/credentials"):
+    private = ["services/log-shipper/.env", "logs/.netrc", "logs/.aws/config", "logs/prod.env"]
+    private += [".pm2/logs/.env", ".log-shipper/config", "certs/log.key"]
+    for path in private:
+        write_log(path, "x")
+    for path in (".env", ".aws", ".aws/credentials", *private, "services/*/.e*"):
         assert "hidden" in await call(client, "scan", fails=True, paths=[path])
     await open_scan(client, ".pm2/logs")
 

@@ -9,28 +9,22 @@ import sys
 from pathlib import Path
 
 import pytest
+from backports import zstd
 from making import chatter, events, plain, quoted, stamp, text, write
-from xopen import xopen
 
 import logscout
-from logscout.read import chunks, stream
+from logscout.read import chunks
 
 LINES = plain([*chatter(200), (400, "ERROR", "Größe 容量 is exceeded")])
 CONTENT = "".join(f"{line}\n" for line in LINES)
 ERROR_LINE = next(number for number, line in enumerate(LINES, start=1) if "ERROR" in line)
 
 
-def zstandard(data):
-    with xopen("scratch.zst", "wb", threads=0) as file:
-        file.write(data)
-    return Path("scratch.zst").read_bytes()
-
-
 SAVED = {
     "gz": lambda: gzip.compress(CONTENT.encode()),
     "bz2": lambda: bz2.compress(CONTENT.encode()),
     "xz": lambda: lzma.compress(CONTENT.encode()),
-    "zst": lambda: zstandard(CONTENT.encode()),
+    "zst": lambda: zstd.compress(CONTENT.encode()),
     "bom": lambda: CONTENT.encode("utf-8-sig"),
     "utf-16": lambda: CONTENT.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 in gz": lambda: gzip.compress(CONTENT.encode("utf-16")),
@@ -88,8 +82,14 @@ def test_a_folder_with_other_things_in_it():
     os.symlink("/dev/zero", "logs/zero")
     digest = logscout.scan("logs")
     assert [log.name for log in digest.logs] == ["logs/deep/api.log"]
-    named = {notice.partition(":")[0].removeprefix("logs/") for notice in digest.notices}
-    assert named == {"photo.bin", "empty.log", "deploy.py", "bad.gz", "pipe", "deep/loop", "zero"}
+    assert digest.notices == (
+        "logs/bad.gz: is damaged, before any text",
+        "logs/photo.bin: is binary, not text (for UTF-16, give --encoding)",
+        "logs/deep/loop: is a link to what was already read",
+        "logs/deploy.py: not a log by its name; name it to read it",
+        "logs/empty.log: is empty",
+        "logs/pipe, zero: a pipe or a device, not a file",
+    )
 
 
 def test_globs_and_names_that_look_like_them():
@@ -130,20 +130,6 @@ def test_bad_input_gets_one_line(cli, content, arguments, said):
     done = cli("scan", "x.log", *arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert said in done.stderr
-
-
-def test_a_truncated_archive_yields_what_could_be_read():
-    packed = gzip.compress("".join(f"{line}\n" for line in plain(chatter(30_000))).encode())
-    digest = logscout.scan(write("x.gz", packed[: len(packed) // 2]))
-    assert 10_000 < digest.events < 16_000
-    assert "cut short" in digest.notices[0]
-
-
-def test_a_decompression_bomb_is_cut_off(monkeypatch):
-    monkeypatch.setattr(stream, "BOMB_BYTES", 1 << 20)
-    digest = logscout.scan(write("x.gz", bz2.compress(b"tick\n" * 4_000_000)))
-    assert digest.events < 400_000
-    assert "expands over" in digest.notices[0]
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

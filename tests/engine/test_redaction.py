@@ -1,6 +1,7 @@
 """No secret leaves by any door, and what an investigation needs stays. All secrets are fake."""
 
 import json
+import re
 
 import pytest
 from making import chatter, events, plain, stamp, text, write
@@ -8,6 +9,8 @@ from making import chatter, events, plain, stamp, text, write
 import logscout
 from logscout.evidence.redact import Redactor
 from logscout.render.data import answer_json, digest_json
+from logscout.rules import rule
+from logscout.secrets.looks import PLACEHOLDER
 
 # (line, the part that must not be seen)
 SECRETS = [
@@ -106,6 +109,125 @@ def test_what_an_investigation_needs_stays():
     assert Redactor()(line) == line
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Access denied for user 'shop' (using password: YES)",
+        "failed to refresh token: timeout",
+        "fetch token: 401 Unauthorized; then token: x509: certificate has expired",
+        "failed to read password: inappropriate ioctl for device",
+        "DB_PASSWORD: unbound variable",
+        "SyntaxError: Unexpected token: '<'",
+        "killed sig=9, PASS: test_a, pass=12, PWD=/srv, max_tokens=100",
+        "cannot read private key: /etc/ssl/private/site.key, password_file=/run/secrets/db",
+        "GET /status?code=503&key=orders",
+        "no version of pkg@2.0.0-beta.rc or lodash@4.17.x",
+        'secret "db-creds" not found, secret=shop/db-creds',
+        "FAILED tests/test_auth.py::test_refresh_token: AssertionError",
+        'password = os.environ["DB_PASSWORD"]',
+        "connect(host=host, password=password, token=self.token)",
+        "cfg={User:shop Password: Host:db} password= host=db",
+        'Enter password:\nERROR 2005: unknown host; {"password":["This field is required."]}',
+        "mkdir -p build/x86_64; mysql -P 3306 -p; docker run -u 1000 -p 8080:80",
+        "paid order_id=4532015112830366, request 4532015112830366",
+        "ERROR 4532015112830366 upstream failed",
+        "OFPFlowMod(cookie=8660331291961495177,flags=0)",
+        "GITHUB_TOKEN=${TOKEN} password=**** Authorization: basic ***",
+        "wrote src/hooks/a1b2c3d4e5f6a7b8c9.ts",
+    ],
+)
+def test_a_diagnosis_is_no_secret(line):
+    assert Redactor()(line) == line
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ('{"password":"a\\"b c","user":"kim"}', '{"password":"#","user":"kim"}'),
+        ("?password=a%20b%26c&page=2", "?password=#&page=2"),
+        ("next=%3Fpassword%3Dab%2526c%26page%3D2", "next=%3Fpassword%3D#%26page%3D2"),
+        ("UID=sa;PWD={a;b};Encrypt=yes", "UID=sa;PWD={#};Encrypt=yes"),
+        ("UID=sa;Password=two words;Encrypt=yes", "UID=sa;Password=#;Encrypt=yes"),
+        ("login password: swordfish for kim", "login password: # for kim"),
+        ("passphrase: correct horse battery", "passphrase: #"),
+        ('keys API_KEYS=["Zq7aaaFake9", "Zq7bbbFake9"]', 'keys API_KEYS=["#", "#"]'),
+        ("proxy=kim:hunter2@proxy.example.com:3128", "proxy=kim:#@proxy.example.com:3128"),
+        ("auth=('admin', 'swordfish')", "auth=('admin', '#')"),
+        ("key-data: LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQpGQUtF end", "key-data: # end"),
+        ("declined card=4532015112830366 exp=04/27", "declined card=# exp=04/27"),
+        ("初期パスワードは「ab12」です", "初期パスワードは「#」です"),
+    ],
+)
+def test_all_of_a_secret_goes_and_nothing_beside_it(line, shown):
+    assert PLACEHOLDER.sub("#", Redactor()(line)) == shown
+
+
+def test_an_id_that_passes_for_a_card_number_can_be_traced():
+    logs = logscout.Logs(write("x.log", [f"{stamp(1)} ERROR order_id=4532015112830366 not paid"]))
+    assert logs.trace("4532015112830366").total == 1
+    assert "looks like a secret" in logs.trace("kim@example.com").notices[0]
+
+
+def test_a_name_that_looks_like_a_header_stays_with_its_value():
+    write("x.log", [f"{stamp(1)} ERROR db.password: swordfish", f"{stamp(2)} ERROR rq-1234"])
+    assert "swordfish" not in everything_shown("x.log", 1)
+
+
+def test_a_secret_in_a_field_ends_where_the_field_does():
+    record = {"level": "error", "msg": "rq-1234", "password": 'a&b="tail', "user": "kim"}
+    shown = everything_shown(write("x.log", [json.dumps(record)]), 1)
+    assert "tail" not in shown and "user=kim" in shown
+
+
+def test_a_long_line_of_addresses():
+    addresses = ",".join(f"user{n}@example.com" for n in range(9000))
+    shown = text(write("x.log", [f"{stamp(1)} ERROR bulk mail rejected to={addresses}"]))
+    assert "bulk mail rejected" in shown and "@example" not in shown
+
+
+@pytest.mark.parametrize("kind", ["secret", "format"])
+def test_a_rule_that_runs_out_of_time_ends_nothing_and_lets_nothing_through(monkeypatch, kind):
+    monkeypatch.setattr(rule, "TIMEOUT_SECONDS", 0.05)
+    write("logscout.toml", 'rules = ["rules.toml"]')
+    write("rules.toml", f"[[{kind}]]\npattern = '(?:a|aa)+(?:b|c)(?P<{kind}>x)'")
+    slow = f"{stamp(1)} ERROR rq-1234 {'a' * 90} password=swordfish x"
+    write("x.log", [slow, f"{stamp(2)} ERROR the disk is gone"])
+    shown = everything_shown("x.log", 1)
+    assert "swordfish" not in shown and "the disk is gone" in shown
+    assert ("aaaa" in shown) == (kind == "format")
+    assert "ran out of time" in logscout.scan("x.log").losses[0]
+
+
+SEARCHED = [
+    f"{stamp(n)} {level} mail to user{n}@example.com {end}"
+    for n, (level, end) in enumerate(
+        [("ERROR", "hit a timeout"), ("INFO", 'sent, password="two words" ok')] * 20
+    )
+]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *("ERROR.*timeout", r"to \S+ hit", r'password="\S+" ok', "(?i)error.*(TIMEOUT|refused)"),
+        *("example", "user1", "two", "email", "redacted", r"\[redacted-email-1\]", r"\] sent"),
+        *("sent|user2", "x?y*mail", "^.{60,75}$", "[@]", r"\bto\b \[", "timeout$|(two)?words"),
+    ],
+)
+def test_a_search_counts_what_grep_would_on_the_redacted_text(pattern):
+    redact = Redactor()
+    wanted = sum(bool(re.search(pattern, redact(line))) for line in SEARCHED)
+    options = logscout.ScanOptions(chunk_bytes=700)
+    assert logscout.Logs(write("x.log", SEARCHED), options).search(pattern).total == wanted
+
+
+def test_a_question_cannot_confirm_a_guess():
+    redact = Redactor()
+    assert redact("password=hunter2 kim@example.com")
+    assert redact.question("password=hunter2") == redact.question("password=hunter3")
+    assert redact.question("kim@example.com") == "[redacted-email-2]"
+
+
 def test_equal_secrets_get_equal_placeholders():
     redact = Redactor()
     assert redact("a@example.com b@example.com") == "[redacted-email-1] [redacted-email-2]"
@@ -118,7 +240,7 @@ def test_equal_secrets_get_equal_placeholders():
 )
 def test_a_search_answers_the_same_for_a_right_and_a_wrong_guess(guess):
     logs = logscout.Logs(write("x.log", [f"{stamp(1)} ERROR login password=fakepass"]))
-    assert logs.search(guess.format("f")).total == logs.search(guess.format("g")).total == 0
+    assert logs.search(guess.format("f")).total == logs.search(guess.format("g")).total
     assert logs.search("login").total == 1
 
 

@@ -5,7 +5,7 @@ from making import chatter, events, plain, text, write
 
 import logscout
 from logscout.rules.loader import builtin_rules, check_rule
-from logscout.rules.secrets import secret_screen
+from logscout.secrets.screen import secret_screen
 
 RULES = [(kind, rule) for kind, rules in builtin_rules().kinds.items() for rule in rules]
 

@@ -1,6 +1,7 @@
 """Every log ends up on one clock, and no date is invented."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from making import START, chatter, events, plain, quoted, stamp, text, write
@@ -34,6 +35,87 @@ def test_a_log_without_a_zone_is_lined_up_and_the_assumption_stated(hours, layou
         "2025-03-11T09:06:40Z",
     )
     assert any(notice.startswith("db: ") and "read as UTC" in notice for notice in digest.notices)
+    summary = logscout.investigate("logs", via="offline").summary
+    assert ("Assumed: db: " in summary) == bool(hours)
+
+
+@pytest.mark.parametrize("zoned", [True, False])
+@pytest.mark.parametrize("deploys", [2, 30])
+def test_a_log_is_not_shifted_because_its_change_would_line_up(zoned, deploys):
+    app = chatter(600, 3600) + [(at, "ERROR", "cache miss storm") for at in range(1800, 3600, 9)]
+    write("logs/app.log", plain(app) if zoned else local(app, 0))
+    steps = [(1795 - n * 20, "INFO", "deploy: rolled out release 41") for n in range(deploys)]
+    write("logs/deploy.log", local(steps, -6))
+    assert {e["time"].hour for e in events("logs") if e["service"] == "deploy"} == {3}
+    digest = logscout.scan("logs")
+    assert " s after" not in logscout.digest_text(digest)
+    assert ("outside the other logs' time" in "".join(digest.assumptions)) == zoned
+
+
+def test_logs_with_no_zone_that_were_cut_on_the_hour_stay_where_they_are():
+    write("logs/api.log", local(chatter(3600, 3600), 0))
+    write("logs/db.log", local(chatter(3600, 3600), -6))
+    assert logscout.scan("logs").span.startswith("2025-03-11 03:00:00 to 09:59")
+
+
+def autumn(start=0, stop=240):
+    """A line a minute in Berlin, where 02:00 to 03:00 comes twice."""
+    times = [
+        datetime(2025, 10, 25, 23, tzinfo=UTC) + timedelta(minutes=n) for n in range(start, stop)
+    ]
+    return times, [f"{t.astimezone(ZoneInfo('Europe/Berlin')):%F %T} INFO tick" for t in times]
+
+
+@pytest.mark.parametrize("chunk_bytes", [300, 4 << 20])
+@pytest.mark.parametrize("step", [1, -1], ids=["oldest first", "newest first"])
+@pytest.mark.parametrize("minutes", [(0, 240), (0, 100), (0, 150), (90, 240), (140, 240)])
+def test_the_repeated_hour_of_autumn(minutes, step, chunk_bytes):
+    times, lines = autumn(*minutes)
+    found = events(write("x.log", lines[::step]), tz="Europe/Berlin", chunk_bytes=chunk_bytes)
+    assert [event["time"] for event in found] == times[::step]
+
+
+def test_a_search_and_a_period_know_the_repeated_hour_too():
+    write("x.log", autumn()[1])
+    options = logscout.ScanOptions(tz="Europe/Berlin", since="2025-10-26T01:30:00Z")
+    logs = logscout.Logs("x.log", options)
+    assert logs.search("tick").total == logs.digest().events == 90
+
+
+def test_a_log_with_no_year_follows_its_zone_past_a_change_of_clocks():
+    times = [datetime(2025, 3, 29, 12, tzinfo=UTC) + timedelta(hours=n) for n in range(24)]
+    berlin = [time.astimezone(ZoneInfo("Europe/Berlin")) for time in times]
+    write("logs/api.log", [f"{time.isoformat()} INFO tick" for time in times])
+    write("logs/sys.log", [f"{time:%b %d %T} INFO tock" for time in berlin])
+    assert [event["time"] for event in events("logs", tz="Europe/Berlin")] == times * 2
+
+
+@pytest.mark.parametrize(
+    ("wild", "at"),
+    [
+        *(("2099-01-01T00:00:00Z", at) for at in (0, 300, 1000)),
+        ("2027-01-01T00:00:00Z", 300),
+        ("2025-03-11T18:05:00Z", 300),
+    ],
+)
+def test_one_wild_stamp_does_not_move_the_end_of_the_logs(wild, at):
+    lines = plain(chatter(600) + failures(500, "volume is full"))
+    lines.insert(at, f"{wild} INFO tick")
+    digest = logscout.scan(write("x.log", lines), since="2m")
+    assert (digest.verdict, digest.errors) == ("incident", 10)
+    assert "2099" not in digest.span
+
+
+def test_a_host_whose_clock_is_far_ahead_does_not_either():
+    write("logs/api.log", plain(chatter(600) + failures(500, "volume is full")))
+    write("logs/db.log", [line.replace("2025", "2099", 1) for line in plain(chatter(50))])
+    assert logscout.scan("logs", since="2m").errors == 10
+
+
+def test_lines_that_are_truly_years_apart_keep_their_times():
+    lines = [f"{year}-01-01T00:00:00Z INFO renewed" for year in (2016, 2019, 2022)]
+    found = events(write("x.log", lines + plain(chatter(50))))
+    assert [event["time"].year for event in found[:4]] == [2016, 2019, 2022, 2025]
 
 
 def test_tz_settles_the_zone_with_daylight_saving():

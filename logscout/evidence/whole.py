@@ -1,0 +1,26 @@
+"""All of a short text, redacted by the same steps as a scanned file."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from logscout.evidence.redact import Redactor
+from logscout.parse.cleaning import clean
+from logscout.parse.layout import sniff
+from logscout.parse.lines import CELL_NEWLINE, LineReader
+from logscout.parse.reframe import reframe
+from logscout.parse.spread import hide_spread_secrets
+from logscout.rules.loader import Rules
+
+
+def whole_text(text: str, rules: Rules, redact: Redactor) -> str:
+    # A document keeps its form, and a table its header.
+    layout = replace(sniff(text, None), indent=None, batched=False, header_line=0)
+    reader = LineReader(rules, layout)
+    data = clean(text.removesuffix("\n").encode() + b"\n", not layout.delimiter)
+    data, _, _ = reframe(data, layout, from_start=True)
+    if redact.enabled:
+        data = hide_spread_secrets(data, reader)
+    lines = (redact.stored(line, reader) for line in data.decode().split("\n")[:-1])
+    ending = "\n" if text.endswith("\n") else ""
+    return redact("\n".join(lines).replace(CELL_NEWLINE, "\n")) + ending

@@ -1,0 +1,24 @@
+"""Hides the secrets that are spread over a chunk's lines, finding their marks in bulk."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import polars as pl
+
+from logscout.parse.lines import LineReader
+from logscout.parse.page import Page
+from logscout.parse.spread import hide_spread_secrets, spread_mark
+
+
+def lines_of(data: bytes) -> pl.LazyFrame:
+    """Columns `index` and `line`."""
+    # The empty first line keeps polars from taking the text for a compressed file.
+    return pl.scan_lines(b"\n" + data).slice(1).with_row_index()
+
+
+def without_spread_secrets(page: Page, reader: LineReader) -> Page:
+    marked = lines_of(page.data).filter(pl.col("line").str.contains(spread_mark())).collect()
+    if marked.is_empty():
+        return page
+    return replace(page, data=hide_spread_secrets(page.data, reader, marked["index"]))
