@@ -39,6 +39,7 @@ def spread_mark() -> str:
         rf"(?:name|key){quote} *{sign} *{quote}{before}{name}{quote},?",  # - name: DB_PASSWORD
         f"{a_quote}{before}{name}{a_quote},",  # 'X-Auth-Token',
         rf"variable {a_quote}{before}{name}{a_quote} \{{",  # Terraform
+        rf"^[a-z0-9_.]{{0,60}}{name}",  # A field's name, above pydantic's complaint about it.
         r"password [a-z ]{1,60}:",  # Use this password to log in:
         rf"--{before}{name}{quote}(?:,| \\+)?",  # --password \
         rf"{lt}(?:[a-z]+:)?{before}{name}(?: [^<>]*)?{gt}",  # <password>

@@ -14,7 +14,16 @@ import polars as pl
 from logscout.notices import Gravity, Notice
 from logscout.parse.stamps import DAY_MS, NO_YEAR, Clock
 from logscout.scan.catalog import Catalog
-from logscout.scan.offsets import MINUTE_MS, OFFSETS, Range, distance, infer_offset, offset_between
+from logscout.scan.offsets import (
+    MIN_EVENTS,
+    MINUTE_MS,
+    OFFSETS,
+    Range,
+    distance,
+    infer_offset,
+    offset_between,
+    offset_of_companion,
+)
 from logscout.scan.shapes import Ints
 from logscout.scan.times import latest_plausible
 
@@ -136,6 +145,7 @@ def line_up(cells: pl.DataFrame, catalog: Catalog) -> Clocks:
     placements: dict[tuple[int, int], Placement] = {}
     notices: list[Notice] = []
     span: Range | None = None
+    settled: list[tuple[Range, int]] = []
     reference = _family(catalog.logs[groups["log"][0]])
     for log, clock, count, values in groups.iter_rows():
         times, placement = np.array(values), Placement(Clock(clock), wraps.get(clock))
@@ -143,7 +153,9 @@ def line_up(cells: pl.DataFrame, catalog: Catalog) -> Clocks:
             # Numbered parts of one log follow each other; they are not the same hour in two zones.
             same_zone = clock == main and _family(catalog.logs[log]) == reference
             events = 0 if same_zone else count
-            placement, gravity, note = _fit(times, events, placement, main, span, catalog.zone)
+            placement, gravity, note = _fit(
+                times, events, placement, main, span, catalog.zone, settled
+            )
             if note:
                 notices.append(Notice(gravity, catalog.logs[log] or "stdin", note))
         placements[log, clock] = placement
@@ -173,9 +185,18 @@ def _wrap_point(cells: pl.DataFrame, clock: Clock) -> int | None:
 
 
 def _fit(
-    times: Ints, events: int, own: Placement, main: Clock, span: Range, zone: tzinfo | None
+    times: Ints,
+    events: int,
+    own: Placement,
+    main: Clock,
+    span: Range,
+    zone: tzinfo | None,
+    settled: list[tuple[Range, int]],
 ) -> tuple[Placement, Gravity, str]:
-    """`events` is 0 for a log that is known to keep the others' zone."""
+    """`events` is 0 for a log that is known to keep the others' zone.
+
+    `settled` has the range as written and the offset of each larger log, and gains this one's.
+    """
     clock, placement = own.axis, replace(own, axis=main)
     if clock == Clock.YEARLESS and main < clock:
         year = moment(span[0]).year - NO_YEAR
@@ -189,7 +210,12 @@ def _fit(
     if zone and main == Clock.ZONED:
         placement = replace(placement, zone=zone)
     else:
-        offset = infer_offset(_range(local), events, span, main == Clock.ZONED)
+        shared = offset_of_companion(_range(local), settled)
+        if shared is None:
+            offset = infer_offset(_range(local), events, span, main == Clock.ZONED)
+            settled += [(_range(local), offset)] if events >= MIN_EVENTS else []
+        else:
+            offset = shared
         placement = replace(placement, shift=placement.shift + offset)
     apart = distance(_range(placement.place(times, clock)), span)
     furthest = {Clock.YEARLESS: 30 * DAY_MS, Clock.TIME_OF_DAY: SAME_DAY_MS}.get(clock, apart)

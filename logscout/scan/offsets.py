@@ -36,6 +36,18 @@ def infer_offset(own: Range, events: int, others: Range, others_zoned: bool) -> 
     return 0
 
 
+def offset_of_companion(own: Range, settled: list[tuple[Range, int]]) -> int | None:
+    """Logs with no zone that ran together as written keep one zone, so they move together."""
+    for (start, stop), offset in settled:
+        slack = SAME_PERIOD_MS[1]
+        inside = start - slack <= own[0] and own[1] <= stop + slack
+        # A long log holds another in many zones, unless the two also start and end together.
+        same_ends = own[0] <= start + slack and stop - slack <= own[1]
+        if inside and (same_ends or stop - start < 30 * MINUTE_MS):
+            return offset
+    return None
+
+
 def offset_between(time: int, other: int) -> int:
     """For two lines of one request: the offset that makes them one moment, or else 0."""
     return next((o for o in OFFSETS if abs(time + o - other) <= 2 * SAME_MOMENT_MS), 0)

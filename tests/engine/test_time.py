@@ -58,6 +58,17 @@ def test_logs_with_no_zone_that_were_cut_on_the_hour_stay_where_they_are():
     assert logscout.scan("logs").span.startswith("2025-03-11 03:00:00 to 09:59")
 
 
+@pytest.mark.parametrize("coinciding", ["large", "small"])
+def test_logs_that_ran_together_with_no_zone_are_never_torn_apart(coinciding):
+    write("logs/api.log", plain([(at + 100, *rest) for at, *rest in chatter(300)]))
+    late = {name: 100 if name == coinciding else 170 for name in ("large", "small")}
+    for name, count in (("large", 200), ("small", 50)):
+        lines = [(at + late[name], *rest) for at, *rest in chatter(count, 400)]
+        write(f"logs/{name}.log", local(lines, -4))
+    hours = {e["time"].hour for e in events("logs") if e["service"] != "api"}
+    assert hours == ({9} if coinciding == "large" else {5})
+
+
 def autumn(start=0, stop=240):
     """A line a minute in Berlin, where 02:00 to 03:00 comes twice."""
     times = [
