@@ -17,7 +17,7 @@ from pathlib import Path
 from logscout.investigate.options import InvestigateOptions
 from logscout.investigate.run import Investigator
 from logscout.model import LogscoutError, ScanOptions
-from logscout.read.unpack import unpack
+from logscout.read.sources.unpack import unpack
 from logscout.tokens import estimate_tokens
 
 GREP = ["grep", "-a", "-i", "-C3", "-E", "error|fail|fatal|exception|panic"]

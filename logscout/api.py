@@ -8,19 +8,19 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from logscout.evidence import window
 from logscout.evidence.redact import Redactor
 from logscout.model import Answer, Digest, LogscoutError, Pattern, ScanOptions
-from logscout.read.source import SourceChanged
+from logscout.query import window
+from logscout.read.sources.source import SourceChanged
 from logscout.render.text import answer_text, digest_text
 from logscout.scan.catalog import Catalog, open_catalog
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from logscout.scan.clocks import Clocks
-    from logscout.scan.period import Period
-    from logscout.scan.summary import Summary
+    from logscout.summary.clocks import Clocks
+    from logscout.summary.period import Period
+    from logscout.summary.summary import Summary
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Progress = Callable[[int, int | None], None]  # Bytes of text read, and the total if it is known.
@@ -51,13 +51,13 @@ class Logs:
 
     def patterns(self) -> tuple[Pattern, ...]:
         from logscout.evidence.overview import Overview
-        from logscout.scan.passages import Passages
+        from logscout.summary.line_fetcher import LineFetcher
 
-        return Overview(self.summary, Passages(self.summary), self.redact).patterns()
+        return Overview(self.summary, LineFetcher(self.summary), self.redact).patterns()
 
     def export(self) -> Iterator[pl.DataFrame]:
         """One row an event, in frames of a chunk each."""
-        from logscout.evidence.export import export_events
+        from logscout.query.export import export_events
 
         return export_events(self.summary, self.redact)
 
@@ -69,19 +69,19 @@ class Logs:
             return window.show_lines(
                 catalog, self.find_file(file), first, last, self.redact, answer_text
             )
-        from logscout.evidence.queries import show_pattern
+        from logscout.query.queries import show_pattern
 
         return show_pattern(
             replace(self.summary, catalog=catalog), target, self.redact, answer_text
         )
 
     def search(self, regex: str, budget: int | None = None) -> Answer:
-        from logscout.evidence.queries import search
+        from logscout.query.queries import search
 
         return search(self._with_budget(budget), regex, self._period, self.redact, answer_text)
 
     def trace(self, request_id: str, budget: int | None = None) -> Answer:
-        from logscout.evidence.queries import trace
+        from logscout.query.queries import trace
 
         return trace(
             self._with_budget(budget),
@@ -115,7 +115,7 @@ class Logs:
 
     @cached_property
     def summary(self) -> Summary:
-        from logscout.scan.summary import summarize
+        from logscout.summary.summary import summarize
 
         sources, report = [entry.source for entry in self.catalog.entries], self._progress
         total = None if any(source.streamed for source in sources) else sum(s.size for s in sources)
@@ -129,12 +129,12 @@ class Logs:
 
     @cached_property
     def _period(self) -> Period | None:
-        from logscout.scan.sweep import period_of
+        from logscout.summary.scanner import period_of
 
         return self.summary.period if "summary" in self.__dict__ else period_of(self.catalog)
 
     def _clocks(self) -> Clocks:
-        from logscout.scan.sweep import survey
+        from logscout.summary.scanner import survey
 
         return self.summary.clocks if "summary" in self.__dict__ else survey(self.catalog)
 

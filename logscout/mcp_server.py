@@ -16,7 +16,7 @@ from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from logscout.api import Logs
-from logscout.claude_code.reach import Reach
+from logscout.claude_code.access import Access
 from logscout.investigate.diagnosis import Diagnosis
 from logscout.investigate.prompt import repair_request, scrub
 from logscout.investigate.session import Session
@@ -64,8 +64,8 @@ class _Repair(Exception):
 class Investigations:
     """Every call after a scan names it, so that agents who share a server never mix."""
 
-    def __init__(self, reach: Reach) -> None:
-        self._reach = reach
+    def __init__(self, access: Access) -> None:
+        self._access = access
         self._scans: OrderedDict[str, _OpenScan] = OrderedDict()
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
@@ -89,13 +89,13 @@ class Investigations:
     def _scan(self, arguments: ScanArguments) -> Session:
         named = [*arguments.paths, *arguments.baseline]
         for argument in named:
-            self._reach.check_argument(argument)
+            self._access.check_argument(argument)
         options = {key: value for key, value in arguments if value and key != "paths"}
         logs = Logs(arguments.paths, ScanOptions(**options))
         session = Session(logs, arguments.question)
         # A rotation during the scan makes it look for the files again.
         for entry in logs.catalog.entries:
-            self._reach.check_file(entry.source.path, " or ".join(named))
+            self._access.check_file(entry.source.path, " or ".join(named))
         return session
 
 
@@ -129,8 +129,8 @@ def _terse(part: Any, definitions: dict[str, Any]) -> Any:
     return {key: _terse(part[key], definitions) for key in part if key not in dropped}
 
 
-def make_server(reach: Reach) -> Server[Any]:
-    investigations = Investigations(reach)
+def make_server(access: Access) -> Server[Any]:
+    investigations = Investigations(access)
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tool_list())
@@ -155,9 +155,9 @@ def make_server(reach: Reach) -> Server[Any]:
     )
 
 
-def serve(reach: Reach) -> None:
+def serve(access: Access) -> None:
     async def run() -> None:
-        server = make_server(reach)
+        server = make_server(access)
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 

@@ -29,7 +29,7 @@ def _guard_read(event: dict[str, object]) -> dict[str, str]:
 
 def _point_to_handoff(event: dict[str, object]) -> dict[str, str]:
     from logscout.claude_code.program import program
-    from logscout.investigate.store import newest
+    from logscout.investigate.handoff.store import newest
 
     folder = os.path.realpath(str(event["cwd"]))
     path = newest(folder)

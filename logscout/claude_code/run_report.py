@@ -9,7 +9,7 @@ from typing import Any
 from logscout.evidence.redact import Redactor
 from logscout.evidence.whole import whole_text
 from logscout.model import MIN_BUDGET, Answer, Digest, ScanOptions
-from logscout.read.source import decoder
+from logscout.read.sources.source import decoder
 from logscout.render.data import digest_data
 from logscout.render.text import answer_text, digest_text
 from logscout.rules.loader import load_rules

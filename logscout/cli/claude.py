@@ -31,7 +31,7 @@ def run(
     options = scan_options(locals())
     from logscout.claude_code.capture import CannotStart, capture
     from logscout.claude_code.run_report import Report, report
-    from logscout.read.source import decoder
+    from logscout.read.sources.source import decoder
     from logscout.render.data import SCHEMA, to_json
 
     if timeout is not None and not timeout > 0:
@@ -88,10 +88,10 @@ def mcp(
     ] = None,
 ) -> None:
     """Serve the investigator's tools over MCP on stdio, for logs in the current folder."""
-    from logscout.claude_code.reach import Reach
+    from logscout.claude_code.access import Access
 
     listed = os.environ.get("LOGSCOUT_ALLOW", "").split(os.pathsep)
-    reach = Reach(filter(None, [*(allow or ()), *listed]))
+    reach = Access(filter(None, [*(allow or ()), *listed]))
     from logscout.mcp_server import serve
 
     serve(reach)

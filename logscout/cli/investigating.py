@@ -130,7 +130,7 @@ def resume(
     ] = None,
 ) -> None:
     """Print the newest handoff, and whether its logs have changed."""
-    from logscout.investigate.resume import resume_text
+    from logscout.investigate.handoff.resume import resume_text
 
     emit(resume_text(file))
 

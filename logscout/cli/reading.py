@@ -103,7 +103,7 @@ def show(
 ) -> None:
     """Print a window of one file, or more examples of one pattern."""
     arguments = dict(locals())
-    from logscout.evidence.window import read_place
+    from logscout.query.window import read_place
 
     place = read_place(target)
     if not (place or paths):
@@ -171,7 +171,7 @@ def patterns(
     """List every pattern with its count, level and time span."""
     with _opened(paths, locals(), "Scanning") as logs:
         found = logs.patterns()
-    from logscout.evidence.fit import fit
+    from logscout.evidence.budget import fit
     from logscout.render.data import patterns_json
     from logscout.render.text import patterns_text
 

@@ -16,7 +16,7 @@ _LOG_NAME = re.compile(r"(?i)\.log(?:[.-]\d+)*(?:\.(?:gz|bz2|xz|zst))?$")
 
 
 def output_path(name: str, logs: Logs, new_handoff: str | None = None) -> Path:
-    from logscout.investigate.handoff import files_of, is_part_of_handoff
+    from logscout.investigate.handoff.format import files_of, is_part_of_handoff
 
     path = Path(name)
     if new_handoff and os.path.realpath(path) in map(os.path.realpath, files_of(Path(new_handoff))):

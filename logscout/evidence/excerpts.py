@@ -13,7 +13,7 @@ from logscout.parse.classify import Line, Part
 from logscout.parse.events import flatten, root_cause, split_events
 from logscout.parse.lines import CELL_NEWLINE, LineReader
 from logscout.parse.record import Record
-from logscout.scan.passages import Row
+from logscout.summary.line_fetcher import Row
 
 HIT_CHARS = 440
 OTHER_CHARS = 220

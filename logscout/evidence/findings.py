@@ -14,7 +14,7 @@ from logscout.evidence.values import names_in, places_in
 from logscout.model import Finding, Moment
 from logscout.parse.templates import CAUSE_MARK
 from logscout.rank.suspect import Ranking, Suspect
-from logscout.scan.summary import Summary
+from logscout.summary.summary import Summary
 
 MAX_FINDINGS = {"system": 14, "build": 40}
 SAMPLED_FINDINGS = 3
@@ -40,7 +40,7 @@ def draft_findings(
         for s in suspects[:SAMPLED_FINDINGS]
         if system and s.kind in ("error", "warning") and not s.echo
     ]
-    places = places_in(sampled, summary, gatherer.passages, redact)
+    places = places_in(sampled, summary, gatherer.fetcher, redact)
     ids = _distinct_ids(suspects)
     drafts = []
     shown: set[tuple[int, int]] = set()

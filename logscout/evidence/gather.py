@@ -15,8 +15,8 @@ from logscout.parse.classify import Line
 from logscout.parse.events import MAX_EVENT_LINES
 from logscout.parse.templates import CAUSE_MARK
 from logscout.rank.suspect import Pick, Suspect
-from logscout.scan.passages import Passages, Row, file_of
-from logscout.scan.summary import Summary
+from logscout.summary.line_fetcher import LineFetcher, Row, file_of
+from logscout.summary.summary import Summary
 
 LINES_ABOVE = 60
 LINES_BELOW = 100
@@ -27,7 +27,7 @@ EVENTS_PER_RARITY = 1000  # In a short log, every line is rare.
 
 class Gatherer:
     def __init__(self, summary: Summary, redact: Redactor) -> None:
-        self.passages = Passages(summary)
+        self.fetcher = LineFetcher(summary)
         self._summary, self._redact = summary, redact
         totals = summary.cells.group_by("variant").agg(pl.col("count").sum())
         rare = min(1 + int(totals["count"].sum()) // EVENTS_PER_RARITY, RARE_COUNT)
@@ -42,13 +42,13 @@ class Gatherer:
         picks = [(pick, suspect) for suspect in suspects for pick in suspect.picks]
         held: dict[int, Row] = {}
         for pick, suspect in sorted(picks, key=lambda pair: pair[0].position):
-            excerpter = Excerpter(self.passages.reader(file_of(pick.position)), self._redact)
+            excerpter = Excerpter(self.fetcher.reader(file_of(pick.position)), self._redact)
             if pick.whole_event:
                 found[suspect] += self._around(pick, excerpter)
                 continue
             if pick.position not in held:
                 held = {
-                    row.position: row for row in self.passages.around(pick.position, 0, LINES_BELOW)
+                    row.position: row for row in self.fetcher.around(pick.position, 0, LINES_BELOW)
                 }
             row = held[pick.position]
             if row.line.inner:
@@ -62,7 +62,7 @@ class Gatherer:
     def _around(self, pick: Pick, excerpter: Excerpter) -> list[Candidate]:
         context = self._summary.catalog.options.context
         for reach in (LINES_BELOW, MAX_EVENT_LINES * 2):
-            rows = self.passages.around(
+            rows = self.fetcher.around(
                 pick.position, max(LINES_ABOVE, context or 0), reach + (context or 0)
             )
             at = pick.position - rows[0].position
@@ -92,7 +92,7 @@ class Gatherer:
             return []
         options = opened[0].options
         found: list[Candidate] = []
-        for row in self.passages.around(head.position, 0, REPORT_LINES)[1:]:
+        for row in self.fetcher.around(head.position, 0, REPORT_LINES)[1:]:
             text = row.raw.decode(errors="replace")
             if options["end"] in text:
                 return found + excerpter.single(row, "trace", 0.99)

@@ -12,17 +12,17 @@ from logscout.evidence.redact import Redactor, one_line
 from logscout.model import Activity, Level, LogFile, Pattern
 from logscout.parse.stamps import Clock
 from logscout.rank.suspect import Suspect
-from logscout.scan.passages import Passages, file_of
 from logscout.scan.shapes import Ints
-from logscout.scan.summary import Summary
+from logscout.summary.line_fetcher import LineFetcher, file_of
+from logscout.summary.summary import Summary
 
 SLICES = 48
 MAX_SERVICES = 12
 
 
 class Overview:
-    def __init__(self, summary: Summary, passages: Passages, redact: Redactor) -> None:
-        self._summary, self._passages, self._redact = summary, passages, redact
+    def __init__(self, summary: Summary, fetcher: LineFetcher, redact: Redactor) -> None:
+        self._summary, self._fetcher, self._redact = summary, fetcher, redact
         self._clocks = clocks = summary.clocks
         self._current = summary.cells.filter(~pl.col("before")).join(
             summary.variants.select("variant", "pattern", "service", "level", "shared"), "variant"
@@ -144,7 +144,7 @@ class Overview:
         )
 
     def describe(self, suspects: Sequence[Suspect]) -> tuple[Pattern, ...]:
-        lines = {at: self._passages.line_number(at) for at in sorted(s.position for s in suspects)}
+        lines = {at: self._fetcher.line_number(at) for at in sorted(s.position for s in suspects)}
         return tuple(
             Pattern(
                 s.id,

@@ -13,10 +13,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from logscout.evidence import commands
+from logscout.evidence.budget import fit
 from logscout.evidence.clip import clip
 from logscout.evidence.excerpts import Candidate
 from logscout.evidence.findings import MAX_FINDINGS, Draft, draft_findings
-from logscout.evidence.fit import fit
 from logscout.evidence.gather import Gatherer
 from logscout.evidence.notes import left_out, shown_notices
 from logscout.evidence.overview import Overview
@@ -24,8 +24,8 @@ from logscout.evidence.redact import Redactor
 from logscout.model import Digest, Excerpt, Omitted
 from logscout.notices import Gravity
 from logscout.rank.suspect import Ranking
-from logscout.scan.passages import file_of
-from logscout.scan.summary import Summary
+from logscout.summary.line_fetcher import file_of
+from logscout.summary.summary import Summary
 from logscout.tokens import token_cost
 
 # The share of the budget that each section may take ahead of most findings' detail.
@@ -62,7 +62,7 @@ def pack(
     ranking: Ranking, summary: Summary, redact: Redactor, render: Callable[[Digest], str]
 ) -> Digest:
     gatherer = Gatherer(summary, redact)
-    overview = Overview(summary, gatherer.passages, redact)
+    overview = Overview(summary, gatherer.fetcher, redact)
     drafts = draft_findings(ranking, summary, gatherer, overview, redact)
     events, errors, patterns = overview.totals()
     budget = summary.catalog.options.budget

@@ -11,8 +11,8 @@ import polars as pl
 from logscout.evidence.redact import Redactor
 from logscout.parse.templates import BLANK
 from logscout.rank.suspect import Suspect
-from logscout.scan.passages import Passages, file_of
-from logscout.scan.summary import Summary
+from logscout.summary.line_fetcher import LineFetcher, file_of
+from logscout.summary.summary import Summary
 
 SAMPLES = 6
 _PLACE = re.compile(
@@ -44,7 +44,7 @@ def names_in(suspect: Suspect, summary: Summary) -> list[str]:
 
 
 def places_in(
-    suspects: Sequence[Suspect], summary: Summary, passages: Passages, redact: Redactor
+    suspects: Sequence[Suspect], summary: Summary, fetcher: LineFetcher, redact: Redactor
 ) -> dict[Suspect, list[str]]:
     """The hosts and addresses in a few occurrences spread over each suspect's span."""
     wanted = []
@@ -55,17 +55,17 @@ def places_in(
             pl.col("last") >= suspect.first,
         )
         positions = sorted({suspect.position, *cells["last_at"]})
-        if len(positions) >= 3 and _places(suspect.position, passages, redact):
+        if len(positions) >= 3 and _places(suspect.position, fetcher, redact):
             step = -(-len(positions) // SAMPLES)
             wanted += [(position, suspect) for position in positions[::step]]
     seen: dict[Suspect, list[list[str]]] = defaultdict(list)
     for position, suspect in sorted(wanted, key=lambda pair: pair[0]):
-        seen[suspect].append(_places(position, passages, redact))
+        seen[suspect].append(_places(position, fetcher, redact))
     return {suspect: _describe(samples) for suspect, samples in seen.items()}
 
 
-def _places(position: int, passages: Passages, redact: Redactor) -> list[str]:
-    record = passages.reader(file_of(position)).read(passages.raw(position))
+def _places(position: int, fetcher: LineFetcher, redact: Redactor) -> list[str]:
+    record = fetcher.reader(file_of(position)).read(fetcher.raw(position))
     return _PLACE.findall(redact(f"{record.message.partition(chr(10))[0]} {record.fields}")[:1000])
 
 

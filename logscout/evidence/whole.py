@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from logscout.evidence.redact import Redactor
 from logscout.parse.cleaning import clean
+from logscout.parse.framing import frame_records
 from logscout.parse.layout import sniff
 from logscout.parse.lines import CELL_NEWLINE, LineReader
-from logscout.parse.reframe import reframe
 from logscout.parse.spread import hide_spread_secrets
 from logscout.rules.loader import Rules
 
@@ -18,7 +18,7 @@ def whole_text(text: str, rules: Rules, redact: Redactor) -> str:
     layout = replace(sniff(text, None), indent=None, batched=False, header_line=0)
     reader = LineReader(rules, layout)
     data = clean(text.removesuffix("\n").encode() + b"\n", not layout.delimiter)
-    data, _, _ = reframe(data, layout, from_start=True)
+    data, _, _ = frame_records(data, layout, from_start=True)
     if redact.enabled:
         data = hide_spread_secrets(data, reader)
     lines = (redact.stored(line, reader) for line in data.decode().split("\n")[:-1])

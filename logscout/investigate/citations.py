@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from logscout.evidence.clip import clip
 from logscout.investigate.diagnosis import Evidence
-from logscout.investigate.handoff import Fact
+from logscout.investigate.handoff.format import Fact
 from logscout.investigate.prompt import scrub
 from logscout.model import Excerpt
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from logscout.api import Logs, Paths, Progress
-from logscout.investigate.backend import Backend, ModelFailure, NoCredentials, Step
-from logscout.investigate.claude_cli import ClaudeCli
-from logscout.investigate.credentials import may_have_credentials
-from logscout.investigate.offline import diagnose_offline
+from logscout.investigate.backends.backend import Backend, ModelFailure, NoCredentials, Step
+from logscout.investigate.backends.claude_cli import ClaudeCli
+from logscout.investigate.backends.credentials import may_have_credentials
+from logscout.investigate.backends.offline import diagnose_offline
+from logscout.investigate.handoff.resume import load
+from logscout.investigate.handoff.saving import check_target
 from logscout.investigate.options import InvestigateOptions
-from logscout.investigate.resume import load
-from logscout.investigate.saving import check_target
 from logscout.investigate.session import Investigation, Session, require_redaction
 from logscout.model import ScanOptions
 
@@ -78,6 +78,8 @@ class Investigator:
             return None
         if self._options.via == "claude-code":
             return ClaudeCli(session, self._options, self._step)
-        from logscout.investigate.conversation import Conversation  # The SDK is slow to import.
+        from logscout.investigate.backends.conversation import (
+            Conversation,  # The SDK is slow to import.
+        )
 
         return Conversation(session, self._options, self._step)

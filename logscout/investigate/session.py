@@ -12,11 +12,11 @@ from logscout.api import Logs
 from logscout.evidence.redact import one_line
 from logscout.investigate.citations import Shown
 from logscout.investigate.diagnosis import Diagnosis
-from logscout.investigate.handoff import FORMAT, Handoff, settings_of
-from logscout.investigate.next_steps import next_commands
+from logscout.investigate.handoff.format import FORMAT, Handoff, settings_of
+from logscout.investigate.handoff.next_steps import next_commands
+from logscout.investigate.handoff.resume import Earlier
+from logscout.investigate.handoff.saving import save
 from logscout.investigate.prompt import fence, scrub
-from logscout.investigate.resume import Earlier
-from logscout.investigate.saving import save
 from logscout.investigate.summary import conclusion_of, summary_text
 from logscout.investigate.usage import Usage
 from logscout.model import Conclusion, Digest, LogscoutError, Moment, ScanOptions

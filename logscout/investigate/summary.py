@@ -6,7 +6,7 @@ from pathlib import Path
 
 from logscout.evidence.clip import clip
 from logscout.evidence.redact import one_line
-from logscout.investigate.handoff import Fact, Handoff
+from logscout.investigate.handoff.format import Fact, Handoff
 from logscout.model import Citation, Conclusion
 from logscout.render.text import IN_WHAT_WAS_READ
 

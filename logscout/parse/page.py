@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logscout.notices import Gravity, Notice
-from logscout.parse import reframe
 from logscout.parse.cleaning import clean
+from logscout.parse.framing import frame_records
 from logscout.parse.lines import LineReader
 from logscout.read.chunks import OVERLAP_BYTES, Chunk
 
@@ -61,7 +61,7 @@ def read_page(chunk: Chunk, reader: LineReader) -> Page:
     first, count = count_lines(text.lead), count_lines(text.own)
     data = clean(b"".join((text.lead, text.own, text.tail)), not reader.layout.delimiter)
     from_start = len(text.lead) >= chunk.start if chunk.text else chunk.start <= OVERLAP_BYTES
-    data, lines, losses = reframe.reframe(data, reader.layout, from_start)
+    data, lines, losses = frame_records(data, reader.layout, from_start)
     notices = (*text.notices, *(Notice(Gravity.CUT, chunk.source.name, loss) for loss in losses))
     if lines is None:
         return Page(data, first, first + count, count, None, notices)

@@ -10,7 +10,7 @@ import polars as pl
 from logscout.rank import weights
 from logscout.rank.series import Timeline
 from logscout.rank.suspect import Suspect
-from logscout.scan.passages import file_of
+from logscout.summary.line_fetcher import file_of
 
 QUOTED_WORDS = 5
 _WORD = re.compile(r"[^\W\d]{2,}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from logscout.model import Level
-from logscout.rank.novelty import MANY_BINS
+from logscout.rank.detect.novelty import MANY_BINS
 from logscout.rank.series import Series, Timeline
 from logscout.rank.suspect import Suspect
 from logscout.rank.weights import EDGE, ORDINARY, REACH, SIGNIFICANT

@@ -1,10 +1,10 @@
 """Chooses how a summary is ranked."""
 
-from logscout.rank.build import rank_build
-from logscout.rank.steps import is_build
+from logscout.rank.builds.failures import rank_build
+from logscout.rank.builds.steps import is_build
 from logscout.rank.suspect import Ranking
 from logscout.rank.system import rank_system
-from logscout.scan.summary import Summary
+from logscout.summary.summary import Summary
 
 
 def rank(summary: Summary) -> Ranking:

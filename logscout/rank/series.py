@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from logscout.model import Level, Symptom
 from logscout.parse.stamps import Clock
 from logscout.rank.suspect import Suspect
-from logscout.scan.summary import Summary
+from logscout.summary.summary import Summary
 
 Numbers = NDArray[Any]
 # The quiet patterns that are checked for slowing or stopping, commonest first.

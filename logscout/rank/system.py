@@ -13,17 +13,17 @@ from logscout.parse.templates import CAUSE_MARK
 from logscout.rank import weights
 from logscout.rank.chain import Chain
 from logscout.rank.chronic import CHRONIC, dismiss, find_bystanders, is_noise
+from logscout.rank.detect.novelty import detect_new
+from logscout.rank.detect.silence import detect_silences
+from logscout.rank.detect.skipped import detect_skipped_steps
+from logscout.rank.detect.slowdown import detect_slowdown
+from logscout.rank.detect.surge import detect_surge
 from logscout.rank.forerunner import credit_forerunners
-from logscout.rank.novelty import detect_new
 from logscout.rank.question import mentions
 from logscout.rank.series import Series, Timeline
-from logscout.rank.silence import detect_silences
-from logscout.rank.skipped import detect_skipped_steps
-from logscout.rank.slowdown import detect_slowdown
-from logscout.rank.surge import detect_surge
 from logscout.rank.suspect import Pick, Ranking, Suspect, seconds_in_words
 from logscout.rank.trigger import TriggerFinder
-from logscout.scan.summary import Summary
+from logscout.summary.summary import Summary
 
 Detector = Callable[[Series], Suspect | None]
 

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
 from logscout.notices import Gravity, Notice
-from logscout.read.source import Source, decoder, decoding_notices, read_ahead
-from logscout.read.stream import DecodedStream
+from logscout.read.sources.source import Source, decoder, decoding_notices, read_ahead
+from logscout.read.sources.stream import DecodedStream
 
 OVERLAP_BYTES = 64 << 10
 CHUNK_LINES = 80_000

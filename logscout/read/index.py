@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from logscout import cache
 from logscout.read.chunks import Chunk, chunk_size, chunks_of
-from logscout.read.source import Source
+from logscout.read.sources.source import Source
 
 # Counting a smaller file's lines again is quicker than keeping the count.
 MIN_BYTES = 32 << 20

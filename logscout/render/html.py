@@ -18,7 +18,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from logscout.evidence.clip import clip
 from logscout.model import Activity, Conclusion, Digest, Excerpt, plural
-from logscout.render import story
+from logscout.render import view_model
 from logscout.render.text import meaning, overview, shared_root
 
 # These bound the page's size, whatever the size of the logs.
@@ -81,7 +81,7 @@ class Anchors:
 
 
 def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
-    story.require_redacted(digest)
+    view_model.require_redacted(digest)
     loader = PackageLoader("logscout.render")
     jinja = Environment(
         loader=loader,
@@ -94,22 +94,22 @@ def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
     jinja.filters.update(
         number="{:,}".format,
         short=lambda name: clip(name.removeprefix(root), NAME_CHARS, 0),
-        template=lambda template: clip(story.plain(template), TEMPLATE_CHARS),
+        template=lambda template: clip(view_model.plain(template), TEMPLATE_CHARS),
         plural=plural,
-        windows=story.windows,
+        windows=view_model.windows,
         bars=_bars,
     )
     style, script = (loader.get_source(jinja, name)[0] for name in ("page.css", "page.js"))
     return jinja.get_template("page.html").render(
         digest=digest,
-        conclusion=story.cleaned(conclusion) if conclusion else None,
-        story=story.tell(digest),
+        conclusion=view_model.cleaned(conclusion) if conclusion else None,
+        view=view_model.view_of(digest),
         meaning=meaning(digest),
-        remarks=story.remarks(digest),
+        remarks=view_model.remarks(digest),
         overview=overview(digest),
-        left_out=story.left_out(digest.omitted),
+        left_out=view_model.left_out(digest.omitted),
         anchors=Anchors.of(digest),
-        marks=story.MARKS,
+        marks=view_model.MARKS,
         root=root,
         logs=digest.logs[:MAX_FILES],
         lanes=_lanes(digest),

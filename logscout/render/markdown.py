@@ -11,17 +11,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from logscout.model import Conclusion, Digest
-from logscout.render.story import (
-    Story,
-    Told,
+from logscout.render.text import excerpt_lines, meaning, overview, shared_root
+from logscout.render.view_model import (
+    FindingView,
+    ViewModel,
     cleaned,
     left_out,
     plain,
     remarks,
     require_redacted,
-    tell,
+    view_of,
 )
-from logscout.render.text import excerpt_lines, meaning, overview, shared_root
 
 # Code that a model marked itself, and words that GitHub would turn into links or mentions.
 _VERBATIM = re.compile(r"(?i)((?:`[^`]+`|[^\s`]*(?:@|#\d|gh-\d|://|www\.)[^\s`]*)+)")
@@ -30,16 +30,16 @@ _SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]|(?<=\d)[.)](?= |$)|:(?=[a-z]\w*
 
 def report(digest: Digest, conclusion: Conclusion | None = None) -> str:
     require_redacted(digest)
-    story = tell(digest)
+    view = view_of(digest)
     blocks = [
         f"## logscout: {digest.verdict}",
         f"{meaning(digest).capitalize()}. {_prose(overview(digest))}.",
         _bullets(f"Not read in full: {_code(loss)}" for loss in digest.losses),
         _bullets(f"Assumed: {_code(guess)}" for guess in digest.assumptions),
-        *(_diagnosis(cleaned(conclusion)) if conclusion else _lead(story)),
-        *_section("Timeline", _bullets(_steps(story))),
-        *["### Findings"] * bool(story.findings),
-        *(_finding(told, shared_root(digest)) for told in story.findings),
+        *(_diagnosis(cleaned(conclusion)) if conclusion else _lead(view)),
+        *_section("Timeline", _bullets(_steps(view))),
+        *["### Findings"] * bool(view.findings),
+        *(_finding(told, shared_root(digest)) for told in view.findings),
     ]
     if digest.background:
         noise = (
@@ -53,10 +53,10 @@ def report(digest: Digest, conclusion: Conclusion | None = None) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _lead(story: Story) -> Iterator[str]:
-    for first in story.findings[:1]:
+def _lead(view: ViewModel) -> Iterator[str]:
+    for first in view.findings[:1]:
         where = f" in {_code(first.service)}" * bool(first.service)
-        yield f"**{story.lead}**{where}, at {_code(f'{first.hit.file}:{first.hit.line}')}:"
+        yield f"**{view.lead}**{where}, at {_code(f'{first.hit.file}:{first.hit.line}')}:"
         yield _fence([first.headline])
 
 
@@ -75,14 +75,14 @@ def _diagnosis(conclusion: Conclusion) -> Iterator[str]:
     yield _prose(conclusion.usage)
 
 
-def _steps(story: Story) -> Iterator[str]:
-    for step in story.chain:
+def _steps(view: ViewModel) -> Iterator[str]:
+    for step in view.chain:
         what = "change" if step.moment.kind == "change" else f"**finding {step.number}**"
         where = f" in {_code(step.service)}" * bool(step.service)
         yield f"{_prose(step.moment.when)} {what}{where}: {_code(step.text)}"
 
 
-def _finding(told: Told, root: str) -> str:
+def _finding(told: FindingView, root: str) -> str:
     effect = f"effect of finding {told.effect_of}" if told.effect_of else ""
     facts = "; ".join(filter(None, (effect, told.reasons)))
     title = html.escape(f"{told.service}: " * bool(told.service) + told.headline)

@@ -16,19 +16,19 @@ from rich.text import Text
 
 from logscout.evidence.clip import clip
 from logscout.model import Answer, Conclusion, Digest, Excerpt, Finding, Omitted, Pattern, plural
-from logscout.render.story import (
+from logscout.render.text import meaning, overview, shared_root
+from logscout.render.view_model import (
     MARKS,
     RULE,
-    Step,
-    Story,
-    Told,
+    FindingView,
+    TimelineEntry,
+    ViewModel,
     cleaned,
     left_out,
     plain,
-    tell,
+    view_of,
     windows,
 )
-from logscout.render.text import meaning, overview, shared_root
 
 Lines = Iterator[Text]
 
@@ -49,11 +49,11 @@ class Terminal:
         self._console = console
 
     def digest(self, digest: Digest) -> Lines:
-        story, root = tell(digest), shared_root(digest)
-        lines = [*self._summary(digest, story), *self._detail(digest, story, root)]
+        view, root = view_of(digest), shared_root(digest)
+        lines = [*self._summary(digest, view), *self._detail(digest, view, root)]
         yield from lines
-        for first in story.findings[:1]:
-            recap = Text.assemble(f"{story.lead}: ", _headline(first))
+        for first in view.findings[:1]:
+            recap = Text.assemble(f"{view.lead}: ", _headline(first))
             yield from self._recap(len(lines), _badge(digest), recap)
 
     def answer(self, answer: Answer) -> Lines:
@@ -117,25 +117,25 @@ class Terminal:
         if conclusion.usage:
             yield from self._hang("", Text(conclusion.usage, "dim"))
 
-    def _summary(self, digest: Digest, story: Story) -> Lines:
+    def _summary(self, digest: Digest, view: ViewModel) -> Lines:
         yield from self._hang(_badge(digest), Text(meaning(digest)))
         totals = overview(digest)
         if len(totals) > self._console.width:
             totals = totals.replace("; ", "\n")
         yield from self._hang("", Text(totals, "dim"))
         yield from self._notices(digest.notices)
-        for first in story.findings[:1]:
-            yield from self._heading(story.lead)
+        for first in view.findings[:1]:
+            yield from self._heading(view.lead)
             yield from self._hang(INDENT, _headline(first))
             yield from self._hang(INDENT, Text(first.reasons))
-            for change in story.changes:
+            for change in view.changes:
                 yield from self._hang(Text(f"{INDENT}after ", CHANGE), Text(change.text))
             yield Text.assemble(INDENT, (f"{first.hit.file}:{first.hit.line}", "underline"))
-        if story.chain:
+        if view.chain:
             yield from self._heading("Chain", "in time order")
-            yield from self._chain(story.chain)
+            yield from self._chain(view.chain)
 
-    def _chain(self, chain: Sequence[Step]) -> Lines:
+    def _chain(self, chain: Sequence[TimelineEntry]) -> Lines:
         times = max(len(step.moment.when) for step in chain)
         for step in chain:
             change = step.moment.kind == "change"
@@ -146,13 +146,13 @@ class Terminal:
                 Text.assemble(f"{step.service}: " * bool(step.service), text),
             )
 
-    def _detail(self, digest: Digest, story: Story, root: str) -> Lines:
+    def _detail(self, digest: Digest, view: ViewModel, root: str) -> Lines:
         named = len(digest.logs) > 1
-        if story.findings:
+        if view.findings:
             onsets = any(finding.onset is not None for finding in digest.findings)
             notes = ["| marks the onset"] * onsets + [f"files are in {root}"] * bool(root and named)
             yield from self._heading("Findings", "; ".join(notes))
-        for told in story.findings:
+        for told in view.findings:
             yield from [Text()] * (told.number > 1)
             yield from self._hang(Text(f"{f'#{told.number}':2} ", FAILURE), _headline(told))
             effect = f"effect of #{told.effect_of}" if told.effect_of else ""
@@ -255,5 +255,5 @@ def _badge(digest: Digest) -> Text:
     return Text.assemble((f" {digest.verdict.upper()} ", style), " ")
 
 
-def _headline(told: Told) -> Text:
+def _headline(told: FindingView) -> Text:
     return Text.assemble(f"{told.service}: " * bool(told.service), (told.headline, "bold"))

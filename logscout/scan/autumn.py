@@ -17,7 +17,7 @@ from logscout.parse.layout import Layout
 from logscout.parse.page import Page, read_page
 from logscout.parse.stamps import DAY_MS, Clock
 from logscout.read.chunks import Chunk, chunks_of
-from logscout.read.source import Source
+from logscout.read.sources.source import Source
 from logscout.rules.loader import Rules
 from logscout.scan.book import Book, book_for
 from logscout.scan.measures import read_times

@@ -12,8 +12,8 @@ from logscout.parse.layout import Layout, sniff
 from logscout.parse.lines import LineReader
 from logscout.parse.names import log_names
 from logscout.parse.stamps import read_zone
-from logscout.read.discover import STDIN_NAME, discover
-from logscout.read.source import Source
+from logscout.read.sources.discover import STDIN_NAME, discover
+from logscout.read.sources.source import Source
 from logscout.rules.loader import Rules, load_rules
 from logscout.scan.repeats import find_repeats
 from logscout.secrets.paths import find_path, hide_path

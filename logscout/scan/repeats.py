@@ -15,7 +15,7 @@ from logscout.parse.lines import LineReader
 from logscout.parse.names import log_stem
 from logscout.parse.stamps import read_stamp
 from logscout.read.chunks import Chunk, chunks_of
-from logscout.read.source import Source
+from logscout.read.sources.source import Source
 
 STEP_BYTES = 1 << 20
 PROBE_BYTES = 8 << 10

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from logscout.claude_code.access import Access
 from logscout.claude_code.capture import capture
-from logscout.claude_code.reach import Reach
 from logscout.mcp_server import MAX_OPEN_SCANS, make_server, tool_list
 from logscout.model import LogscoutError
 
@@ -38,7 +38,7 @@ def outside():
 @pytest.fixture
 async def client():
     write_log("logs/app.log", f"cannot reach postgres://app:{SECRET}@db/shop")
-    async with Client(make_server(Reach())) as client:
+    async with Client(make_server(Access())) as client:
         yield client
 
 
@@ -156,7 +156,7 @@ async def test_the_output_of_run_is_read_by_its_exact_name_alone(client):
 def test_the_root_folder_is_no_project(monkeypatch, outside):
     monkeypatch.chdir("/")
     with pytest.raises(LogscoutError, match="outside the project"):
-        Reach().check_argument(str(outside))
+        Access().check_argument(str(outside))
 
 
 @pytest.mark.parametrize(

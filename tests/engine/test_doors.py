@@ -13,7 +13,7 @@ from secret_shapes import ENVELOPES, a_secret, planted
 
 import logscout
 from logscout.claude_code import run_report
-from logscout.claude_code.reach import Reach
+from logscout.claude_code.access import Access
 from logscout.investigate.run import Investigator
 from logscout.investigate.views import investigation_json
 from logscout.mcp_server import Investigations
@@ -54,7 +54,7 @@ def from_an_investigation(path):
 
 
 async def from_mcp(path):
-    server = Investigations(Reach())
+    server = Investigations(Access())
     digest = await server.call("scan", {"paths": [path]})
     scan = {"scan_id": re.match(r"scan_id: (\w+)", digest)[1]}
     calls = {"search": {"regex": "."}, "trace": {"id": "rq-1234"}}

@@ -11,7 +11,8 @@ from backports import zstd
 from making import chatter, events, plain, quoted, stamp, text, write
 
 import logscout
-from logscout.read import chunks, stream
+from logscout.read import chunks
+from logscout.read.sources import stream
 from logscout.render import html, markdown
 
 LINES = plain(chatter(12_000))

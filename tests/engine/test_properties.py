@@ -14,7 +14,8 @@ from test_events import TRACES
 from test_formats import ERRORS
 
 import logscout
-from logscout.scan import sweep, tally
+from logscout.summary import aggregator as tally
+from logscout.summary import scanner as sweep
 
 SEEDED = settings(
     derandomize=True,

@@ -12,7 +12,7 @@ from messages_server import asks, faults, says
 from shop_incident import DIAGNOSIS, PASSWORD, QUIET, QUIET_LINE, citing, write_logs
 
 import logscout
-from logscout.investigate import backend
+from logscout.investigate.backends import backend
 from logscout.investigate.prompt import system_prompt
 from logscout.tokens import estimate_tokens
 from logscout.tools import ANSWER_TOKENS

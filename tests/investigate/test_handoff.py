@@ -13,9 +13,9 @@ from messages_server import asks, says
 from shop_incident import DIAGNOSIS, FAILURE, PASSWORD, citing, stamped, write_logs
 
 import logscout
-from logscout.investigate import saving, store
 from logscout.investigate.diagnosis import Diagnosis
-from logscout.investigate.resume import load, resume_text
+from logscout.investigate.handoff import saving, store
+from logscout.investigate.handoff.resume import load, resume_text
 from logscout.investigate.session import Session
 
 FORMAT_1 = Path(__file__).with_name("format-1") / "handoff.md"

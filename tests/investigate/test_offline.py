@@ -137,7 +137,8 @@ def test_the_library_refuses_bad_settings(log, setting):
 def test_every_public_name_loads_and_only_on_use():
     assert all(getattr(logscout, name).__name__ == name for name in logscout.__all__)
     script = (
-        "import sys; known = set(sys.modules); from logscout.investigate.store import newest;"
+        "import sys; known = set(sys.modules);"
+        " from logscout.investigate.handoff.store import newest;"
         " print(*(name for name in set(sys.modules) - known if 'logscout' not in name))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -22,7 +22,7 @@ from shop_incident import (
 )
 
 import logscout
-from logscout.investigate.credentials import may_have_credentials
+from logscout.investigate.backends.credentials import may_have_credentials
 from logscout.investigate.diagnosis import Diagnosis
 from logscout.investigate.session import Session
 

@@ -1,0 +1,1 @@
+"""The follow-ups: show, search, trace and export."""
