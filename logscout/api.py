@@ -8,18 +8,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from logscout.evidence.budget import Budget
 from logscout.evidence.redact import Redactor
 from logscout.model import Answer, Digest, LogscoutError, Pattern, ScanOptions
 from logscout.query import window
 from logscout.read.sources.source import SourceChanged
 from logscout.render.text import answer_text, digest_text
-from logscout.scan.catalog import Catalog, open_catalog
+from logscout.scan.catalog import open_catalog
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from logscout.summary.clocks import Clocks
-    from logscout.summary.period import Period
     from logscout.summary.summary import Summary
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -63,34 +62,28 @@ class Logs:
 
     def show(self, target: str, budget: int | None = None) -> Answer:
         """FILE:LINE, FILE:LINE-LINE, or the id of a pattern."""
-        catalog = self._with_budget(budget)
         if place := window.read_place(target):
             file, first, last = place
+            index = self.find_file(file)
             return window.show_lines(
-                catalog, self.find_file(file), first, last, self.redact, answer_text
+                self.catalog, index, first, last, self.redact, self._limit(budget)
             )
-        from logscout.query.queries import show_pattern
+        from logscout.query.examples import show_pattern
 
-        return show_pattern(
-            replace(self.summary, catalog=catalog), target, self.redact, answer_text
-        )
+        return show_pattern(self.summary, target, self.redact, self._limit(budget))
 
     def search(self, regex: str, budget: int | None = None) -> Answer:
-        from logscout.query.queries import search
+        from logscout.query.matching import check_pattern
+        from logscout.query.search import search
 
-        return search(self._with_budget(budget), regex, self._period, self.redact, answer_text)
+        check_pattern(regex)
+        return search(self.summary, regex, self.redact, self._limit(budget))
 
     def trace(self, request_id: str, budget: int | None = None) -> Answer:
-        from logscout.query.queries import trace
+        from logscout.query.trace import checked_id, trace
 
-        return trace(
-            self._with_budget(budget),
-            request_id,
-            self._period,
-            self._clocks,
-            self.redact,
-            answer_text,
-        )
+        wanted = checked_id(request_id)
+        return trace(self.summary, wanted, self.redact, self._limit(budget))
 
     def find_file(self, name: str) -> int:
         """Which of these logs a name means: all of it as it was given, or its unique ending."""
@@ -115,11 +108,13 @@ class Logs:
 
     @cached_property
     def summary(self) -> Summary:
+        from logscout.summary.saved import scan_of
         from logscout.summary.summary import summarize
 
         sources, report = [entry.source for entry in self.catalog.entries], self._progress
         total = None if any(source.streamed for source in sources) else sum(s.size for s in sources)
-        return summarize(self.catalog, (lambda done: report(done, total)) if report else None)
+        progress = (lambda done: report(done, total)) if report else None
+        return summarize(self.catalog, scan_of(self.catalog, progress))
 
     def _digest(self) -> Digest:
         from logscout.evidence.pack import pack
@@ -127,20 +122,10 @@ class Logs:
 
         return pack(rank(self.summary), self.summary, self.redact, digest_text)
 
-    @cached_property
-    def _period(self) -> Period | None:
-        from logscout.summary.scanner import period_of
-
-        return self.summary.period if "summary" in self.__dict__ else period_of(self.catalog)
-
-    def _clocks(self) -> Clocks:
-        from logscout.summary.scanner import survey
-
-        return self.summary.clocks if "summary" in self.__dict__ else survey(self.catalog)
-
-    def _with_budget(self, budget: int | None) -> Catalog:
+    def _limit(self, budget: int | None) -> Budget:
+        """Going through the options refuses a budget that is too small."""
         options = self.catalog.options
-        return replace(self.catalog, options=replace(options, budget=budget or options.budget))
+        return Budget(replace(options, budget=budget or options.budget).budget, answer_text)
 
 
 def scan(paths: Paths, options: ScanOptions | None = None, **settings: Any) -> Digest:

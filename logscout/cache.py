@@ -24,12 +24,15 @@ def cache_folder() -> Path:
     return Path(root).absolute() / "kept"
 
 
-def create_private(prefix: str, suffix: str = "") -> tuple[BinaryIO, Path]:
+def create_private(
+    prefix: str, suffix: str = "", folder: Path | None = None
+) -> tuple[BinaryIO, Path]:
     """Open a new file in the cache that only the user can read, making room for it first."""
-    folder = cache_folder()
+    folder = folder or cache_folder()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _prune(folder)
+        if folder == cache_folder():
+            _prune(folder)
         descriptor, name = tempfile.mkstemp(suffix, prefix, folder)
     except OSError as error:
         raise LogscoutError(
@@ -42,26 +45,38 @@ def key_for(kind: str, *facts: object) -> str:
     return f"{kind}-{hashlib.sha256(repr(facts).encode()).hexdigest()[:32]}"
 
 
-def recall(name: str) -> bytes | None:
+def recall(name: str, folder: Path | None = None) -> bytes | None:
     """What was remembered under the name, unless it has been damaged since."""
     try:
-        checksum, _, content = (cache_folder() / name).read_bytes().partition(b"\n")
+        with ((folder or cache_folder()) / name).open("rb") as file:
+            # Some of it is code, so what another user put there is never taken.
+            if hasattr(os, "geteuid") and os.fstat(file.fileno()).st_uid not in (os.geteuid(), 0):
+                return None
+            checksum, content = file.readline(100), file.read()
     except OSError:
         return None
     return content if checksum == _checksum(name, content) else None
 
 
-def remember(name: str, content: bytes) -> None:
+def remember(name: str, content: bytes, folder: Path | None = None) -> bool:
     """Store something that can be worked out again, so a failure to store it is no error."""
-    with contextlib.suppress(OSError, LogscoutError):
-        file, path = create_private("partial-")
-        with file:
-            file.write(_checksum(name, content) + b"\n" + content)
-        path.replace(path.with_name(name))
+    try:
+        file, path = create_private("partial-", folder=folder)
+        try:
+            with file:
+                file.writelines([_checksum(name, content), content])
+            path.replace(path.with_name(name))
+        finally:
+            path.unlink(missing_ok=True)
+    except (OSError, LogscoutError):
+        return False
+    return True
 
 
 def _checksum(name: str, content: bytes) -> bytes:
-    return hashlib.sha256(name.encode() + content).hexdigest().encode()
+    digest = hashlib.sha256(name.encode())
+    digest.update(content)
+    return digest.hexdigest().encode() + b"\n"
 
 
 def _prune(folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from typing import Literal
 
@@ -36,7 +36,21 @@ class Level(IntEnum):
 
 
 @dataclass(frozen=True)
+class ReadOptions:
+    """The options that decide how logs are read. A saved scan serves only for the same ones."""
+
+    baseline: tuple[str, ...]
+    tz: str | None
+    encoding: str
+    date_order: str | None
+    redact: bool
+    chunk_bytes: int
+
+
+@dataclass(frozen=True)
 class ScanOptions:
+    """How to read (see `reading`), what to ask, how to show the answer, and who does the work."""
+
     budget: int = DEFAULT_BUDGET
     context: int | None = None  # Lines around a failure; None sizes each window to its block.
     question: str = ""
@@ -58,6 +72,10 @@ class ScanOptions:
             raise LogscoutError(f"--context {self.context} is negative: give a number of lines")
         if self.date_order not in (None, "dmy", "mdy"):
             raise LogscoutError(f"--date-order {self.date_order} is unknown: give dmy or mdy")
+
+    @property
+    def reading(self) -> ReadOptions:
+        return ReadOptions(*(getattr(self, option.name) for option in fields(ReadOptions)))
 
 
 @dataclass(frozen=True)

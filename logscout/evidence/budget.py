@@ -4,11 +4,22 @@ from __future__ import annotations
 
 import bisect
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from logscout.model import Answer
 from logscout.tokens import token_cost
 
 Packed = TypeVar("Packed")
+
+
+class Budget(NamedTuple):
+    """Of one follow-up's answer."""
+
+    tokens: int
+    render: Callable[[Answer], str]
+
+    def fit(self, items: int, build: Callable[[int], Answer]) -> Answer:
+        return fit(items, build, self.render, self.tokens)
 
 
 def fit(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from logscout.evidence.clip import clip
 from logscout.evidence.redact import Redactor
-from logscout.model import Level, Role
+from logscout.model import Level, Role, plural
 from logscout.parse.classify import Line, Part
 from logscout.parse.events import flatten, root_cause, split_events
 from logscout.parse.lines import CELL_NEWLINE, LineReader
@@ -102,6 +102,8 @@ class Excerpter:
             shown = "  " * (stripped != shown) + stripped
             number = row.number + _lines_down(raw, stripped) if part else row.number
             clipped = clip(shown, HIT_CHARS if weight > 0.8 else OTHER_CHARS)
+            if role != "trace" and not part and (hidden := record.hidden_count()):
+                clipped += f" … +{plural(hidden, 'field')}"
             own_code = lines[part].part == Part.FRAME and not lines[part].library
             message = self._redact(_with_fields(record)) if role == "change" else ""
             found.append(
@@ -118,7 +120,7 @@ def event_rows(rows: Sequence[Row]) -> list[Row]:
 
 
 def _with_fields(record: Record) -> str:
-    return " ".join([record.message.partition("\n")[0], record.fields]).replace("\n", " ").strip()
+    return " ".join([record.message.partition("\n")[0], record.extras]).replace("\n", " ").strip()
 
 
 def _weigh_trace(lines: Sequence[Line]) -> list[float]:

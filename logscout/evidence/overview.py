@@ -12,7 +12,7 @@ from logscout.evidence.redact import Redactor, one_line
 from logscout.model import Activity, Level, LogFile, Pattern
 from logscout.parse.stamps import Clock
 from logscout.rank.suspect import Suspect
-from logscout.scan.shapes import Ints
+from logscout.scan.kernel.tables import Ints
 from logscout.summary.line_fetcher import LineFetcher, file_of
 from logscout.summary.summary import Summary
 

@@ -74,7 +74,7 @@ def pack(
         events,
         errors,
         patterns,
-        summary.text_bytes,
+        summary.scan.text_bytes,
         overview.span(),
         losses=tuple(text for gravity, text in notices if gravity.is_loss),
         assumptions=tuple(text for gravity, text in notices if gravity == Gravity.ASSUMED),

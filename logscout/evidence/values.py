@@ -66,7 +66,7 @@ def places_in(
 
 def _places(position: int, fetcher: LineFetcher, redact: Redactor) -> list[str]:
     record = fetcher.reader(file_of(position)).read(fetcher.raw(position))
-    return _PLACE.findall(redact(f"{record.message.partition(chr(10))[0]} {record.fields}")[:1000])
+    return _PLACE.findall(redact(f"{record.message.partition(chr(10))[0]} {record.extras}")[:1000])
 
 
 def _describe(samples: list[list[str]]) -> list[str]:

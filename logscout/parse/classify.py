@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -11,9 +12,9 @@ from typing import Any
 import polars as pl
 
 from logscout.model import Level
-from logscout.parse.lines import READ_CHARS
 from logscout.parse.record import Record
-from logscout.parse.templates import mask, protect, without_secrets
+from logscout.parse.templates import mask, protect, without_secrets, without_words
+from logscout.parse.values import READ_CHARS
 from logscout.rules.loader import Rules
 
 MAX_INNER_LINES = 400
@@ -49,21 +50,29 @@ class Line:
     benign: bool  # It has words that only look like a failure.
     exception: bool
     announces: bool
+    change: bool  # It tells of a change, a start or a stop.
     inner: tuple[Line, ...] = ()  # The further lines of a record that embeds a trace.
 
 
-def classify(records: Sequence[Record], rules: Rules) -> list[Line]:
+def classify(
+    records: Sequence[Record], rules: Rules, rare_words: Sequence[Collection[str]] = ()
+) -> list[Line]:
+    """Each record's `rare_words` are masked like ids."""
     pieces = [record.message.split("\n", MAX_INNER_LINES)[:MAX_INNER_LINES] for record in records]
-    texts, protected, fields = [], [], []
-    for record, (first, *rest) in zip(records, pieces, strict=True):
+    texts: list[str] = []
+    protected, fields = [], []
+    for record, (first, *rest), rare in itertools.zip_longest(records, pieces, rare_words):
+        done = len(texts)
         texts += ["" if record.access else first, *rest]
         protected.append(protect(record, first[:READ_CHARS], rules))
         inner = Record("", "", kept=record.kept)
         protected += [protect(inner, text[:READ_CHARS], rules) for text in rest]
         fields += [
-            without_secrets(record.fields[:READ_CHARS], rules) if record.fields else "",
+            without_secrets(record.extras[:READ_CHARS], rules) if record.extras else "",
             *[""] * len(rest),
         ]
+        for column in (protected, fields) if rare else ():
+            column[done:] = [without_words(text, rare) for text in column[done:]]
     rows = iter(_judge({"text": texts, "protected": protected, "fields": fields}, rules))
     lines = []
     for record, (_, *rest) in zip(records, pieces, strict=True):
@@ -78,14 +87,20 @@ _BARE = Record("", "")
 def _judge(columns: dict[str, list[str]], rules: Rules) -> list[dict[str, Any]]:
     frame = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
     meant = pl.col("text").str.replace_all(rules["benign"].any, " ")
-    return frame.with_columns(meant=meant).select(_questions(rules)).to_dicts()
+    change = pl.col("template").str.contains(change_words(rules))
+    answers = frame.lazy().with_columns(meant=meant).select(_questions(rules))
+    return answers.with_columns(change=change).collect().to_dicts()
+
+
+def change_words(rules: Rules) -> str:
+    return f"{rules['change'].any}|{rules['lifecycle'].any}"
 
 
 @functools.lru_cache(maxsize=4)
 def _questions(rules: Rules) -> list[pl.Expr]:
     text, meant = pl.col("text"), pl.col("meant")
     # Which setting changed, or which job started, may be told only in a record's other fields.
-    changes = text.str.contains(f"{rules['change'].any}|{rules['lifecycle'].any}")
+    changes = text.str.contains(change_words(rules))
     said = pl.col("protected") + pl.when(changes).then(" " + pl.col("fields")).otherwise(pl.lit(""))
     questions = {
         **{kind: text.str.contains(rules[kind].any) for kind in _PARTS + _WORDS},
@@ -112,6 +127,7 @@ def _line(record: Record, row: dict[str, Any], inner: tuple[Line, ...]) -> Line:
         row["alarming"] and not row["failure"],
         row["exception"],
         row["announcer"],
+        row["change"],
         inner,
     )
 
@@ -130,7 +146,10 @@ def _level(record: Record, row: dict[str, Any]) -> Level:
     elif level < Level.WARN and (row["crash"] or (row["relayed"] and row["failure"])):
         level = Level.ERROR
     elif (
-        level == Level.ERROR and not record.stamp and record.counts == ["0"] and not row["failure"]
+        level == Level.ERROR
+        and not record.stamp
+        and set(record.counts) == {"0"}
+        and not row["failure"]
     ):
         level = Level.INFO  # "ERROR SUMMARY: 0 errors"
     if record.status[:1] in ("5", "-", "0"):

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from logscout.parse.fields import names, plain_name
-from logscout.parse.layout import Layout, split_row
+from logscout.parse.layout import Layout
 from logscout.parse.lines import CELL_NEWLINE
+from logscout.parse.members import names, plain_name, split_row
 from logscout.parse.pieces import PIECE_BYTES, Numbered, join_pieces, may_hold_pieces
 
 MAX_RECORD_BYTES = 256 << 10
@@ -54,6 +54,12 @@ def frame_records(
         records = [(index, _clip(line)) for index, line in records]
     indexes = [index for index, _ in records]
     return b"\n".join([*(line for _, line in records), b""]), indexes, losses
+
+
+def needs_framing(line: bytes, layout: Layout) -> bool:
+    """For one line that is not long."""
+    open_quote = bool(layout.delimiter) and line.count(b'"') % 2 == 1
+    return layout.batched or open_quote or b"\r" in line or may_hold_pieces(line, layout)
 
 
 def _has_long_line(data: bytes, length: int) -> bool:

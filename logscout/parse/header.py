@@ -7,6 +7,7 @@ import re
 
 from logscout.model import Level
 from logscout.parse.record import Record
+from logscout.parse.spans import group, part
 from logscout.parse.stamps import find_stamp
 from logscout.rules.loader import builtin_rules
 
@@ -60,7 +61,7 @@ def read_header(text: str) -> Record:
         while (match := _AFTER_LEVEL.match(text, position)) and text[match.end() :].strip():
             record.thread = record.thread or match["group"] or ""
             position = match.end()
-        record.message = text[position:].lstrip(" \t:|")
+        record.message = part(text, len(text) - len(text[position:].lstrip(" \t:|")))
     return record
 
 
@@ -70,7 +71,7 @@ def _read_stamp(record: Record) -> int:
     match = find_stamp(text, STAMP_WITHIN)
     if not match:
         epoch = _EPOCH_FIRST.match(text)
-        record.stamp = epoch[1] if epoch else ""
+        record.stamp = group(text, epoch, 1) if epoch else ""
         return epoch.end() if epoch else 0
     dated = match["day"] or match["first"]
     before = _TOKEN.findall(text[: match.start()].rstrip("[( "))
@@ -89,7 +90,7 @@ def _read_stamp(record: Record) -> int:
     if words > 1:
         return 0
     end = match.end()
-    record.stamp, record.level = match[0], level
+    record.stamp, record.level = group(text, match, 0), level
     return end + (text[end : end + 1] in ("]", ")"))
 
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from dataclasses import dataclass
 
-from logscout.parse.fields import names, plain_name
+from logscout.parse.members import names, plain_name, split_row
 from logscout.parse.stamps import day_comes_first
 from logscout.secrets.names import Sound, sound_of
 
@@ -61,13 +60,6 @@ def _runtime(sample: str) -> str:
     if '"log"' in sample and _JSON_FILE.search(sample):
         return "json-file"
     return "driver" if '"CONTAINER_' in sample or '"container_id"' in sample else ""
-
-
-def split_row(row: str, delimiter: str) -> list[str]:
-    try:
-        return next(csv.reader([row], delimiter=delimiter, skipinitialspace=True), [])
-    except csv.Error:  # A cell beyond the csv module's size limit.
-        return row.split(delimiter)
 
 
 def _header(row: str, delimiter: str, is_first: bool) -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,9 +10,10 @@ from numpy.typing import NDArray
 
 from logscout.notices import Gravity, Notice
 from logscout.parse.cleaning import clean
-from logscout.parse.framing import frame_records
+from logscout.parse.framing import frame_records, needs_framing
+from logscout.parse.layout import Layout
 from logscout.parse.lines import LineReader
-from logscout.read.chunks import OVERLAP_BYTES, Chunk
+from logscout.read.chunks import OVERLAP_BYTES, Chunk, Text
 
 Ints = NDArray[np.int64]
 
@@ -44,30 +44,37 @@ class Page:
     def line(self, index: int) -> int:
         return index - self.first if self.lines is None else self.lines[index]
 
-    def first_after(self, lines: int) -> int:
-        """The first of the chunk's own records that lies past that many of its lines."""
-        if self.lines is None:
-            return min(self.first + lines, self.last)
-        return bisect.bisect_left(self.lines, lines, self.first, self.last)
-
-    def line_numbers(self) -> Ints:
-        return (
-            np.arange(len(self)) - self.first if self.lines is None else np.array(self.lines, int)
-        )
+    def window(self, wanted: range) -> Page:
+        """Some of its records, as a page that has no others."""
+        lines = [self.line(index) for index in wanted]
+        data = self.slice(wanted.start, wanted.stop) if wanted else b""
+        return Page(data, 0, len(wanted), len(set(lines)), lines)
 
 
-def read_page(chunk: Chunk, reader: LineReader) -> Page:
-    text = chunk.read()
-    first, count = count_lines(text.lead), count_lines(text.own)
-    data = clean(b"".join((text.lead, text.own, text.tail)), not reader.layout.delimiter)
-    from_start = len(text.lead) >= chunk.start if chunk.text else chunk.start <= OVERLAP_BYTES
-    data, lines, losses = frame_records(data, reader.layout, from_start)
+def read_page(chunk: Chunk, reader: LineReader, written: Text | None = None) -> Page:
+    text = chunk.read(written)
+    data = text.between(0, text.size)
+    first, count = count_lines(data[: text.own_start]), count_lines(data)
+    count -= first + count_lines(data[text.own_stop :])
+    data = clean(data, not reader.layout.delimiter)
+    data, lines, losses = frame_records(data, reader.layout, sees_start(chunk, text))
     notices = (*text.notices, *(Notice(Gravity.CUT, chunk.source.name, loss) for loss in losses))
     if lines is None:
         return Page(data, first, first + count, count, None, notices)
     lines = [line - first for line in lines]
     own = np.searchsorted(lines, [0, count])
     return Page(data, int(own[0]), int(own[1]), count, lines, notices)
+
+
+def sees_start(chunk: Chunk, text: Text) -> bool:
+    return chunk.start <= (text.own_start if chunk.text else OVERLAP_BYTES)
+
+
+def is_tidy(line: bytes, layout: Layout) -> bool:
+    """Whether a page would hold this line as it is. Its length aside, its shape decides."""
+    ended = line + b"\n"
+    valid = line.isascii() or line.decode(errors="replace").encode() == line
+    return valid and clean(ended) == ended and not needs_framing(ended, layout)
 
 
 def count_lines(data: bytes) -> int:

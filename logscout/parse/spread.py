@@ -8,12 +8,17 @@ from __future__ import annotations
 import functools
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
+from dataclasses import replace
 
 from logscout.parse.lines import LineReader
+from logscout.parse.page import Page
 from logscout.secrets.escapes import Unescaped
 from logscout.secrets.find import find_secrets
 from logscout.secrets.words import any_of
+
+# Gives the lines that match `spread_mark`. A caller that has polars can find them in bulk.
+Finder = Callable[[bytes], list[int]]
 
 HIDDEN_KEY = b"[redacted-private-key]"
 HIDDEN_VALUE = "[redacted-secret]"
@@ -55,14 +60,24 @@ def is_marked(line: bytes) -> bool:
     )
 
 
-def hide_spread_secrets(
-    data: bytes, reader: LineReader, marked: Iterable[int] | None = None
-) -> bytes:
-    """`marked` are the lines that match `spread_mark`, for a caller that can find them in bulk."""
+def _marked_lines(data: bytes) -> list[int]:
+    return [index for index, line in enumerate(data.split(b"\n")) if is_marked(line)]
+
+
+def safe_window(
+    page: Page, wanted: range, reader: LineReader, find: Finder = _marked_lines
+) -> Page:
+    """Some of a page's records, hidden in the light of the lines around them."""
+    top = max(wanted.start - MAX_SPREAD_LINES, 0)
+    around = page.window(range(top, min(wanted.stop + MAX_SPREAD_LINES, len(page))))
+    hidden = replace(around, data=hide_spread_secrets(around.data, reader, find))
+    return hidden.window(range(wanted.start - top, wanted.stop - top))
+
+
+def hide_spread_secrets(data: bytes, reader: LineReader, find: Finder = _marked_lines) -> bytes:
+    if not (marked := find(data)):
+        return data
     lines = data.split(b"\n")
-    marked = (
-        [i for i, line in enumerate(lines) if is_marked(line)] if marked is None else list(marked)
-    )
     _hide_keys(lines, marked, reader)
     for index in marked:
         _hide_below(lines, index, reader)

@@ -54,10 +54,6 @@ class Clock(IntEnum):
 class Stamp(NamedTuple):
     ms: int
     clock: Clock
-    # Where the seconds and their fraction lie in the text, or -1: the part that varies by line.
-    second: int = -1
-    fraction: int = -1
-    rest: int = -1
     ambiguous: bool = False  # The day and the month could be swapped.
     repeated: int = 0  # In the hour that clocks repeat: how much later its second pass is.
 
@@ -86,20 +82,34 @@ def read_stamp(text: str, day_first: bool = False, zone: tzinfo | None = None) -
     """Read a field that holds a time. With `zone`, a local time counts as zoned."""
     if match := _EPOCH.fullmatch(text):
         ms = int(match["minute"] + match["second"]) * 1000 + _milliseconds(match["fraction"])
-        return Stamp(ms, Clock.ZONED, match.start("second"), match.start("fraction"), len(text))
+        return Stamp(ms, Clock.ZONED)
     if match := _UPTIME.fullmatch(text):
         ms = int(match["seconds"][-12:] + match["fraction"])
-        return Stamp(ms, Clock.UPTIME, -1, match.start("fraction"), len(text))
+        return Stamp(ms, Clock.UPTIME)
     if _SERIAL.fullmatch(text):
         seconds = round(float(text.replace(",", ".")) * DAY_MS / 1000)
         text = str(datetime(1899, 12, 30) + timedelta(seconds=seconds))
-        return (stamp := read_stamp(text, day_first, zone)) and Stamp(stamp.ms, stamp.clock)
     if not (found := find_stamp(text, 80)):
         return None
     try:
         return _from_parts(found, day_first, zone)
     except (ValueError, OverflowError):
         return None
+
+
+@functools.lru_cache(maxsize=4096)
+def place_in_stamp(text: str) -> tuple[int, int] | None:
+    """Where the seconds start and stop, with their fraction after them. None if it is no stamp.
+
+    It goes by form alone, so that a zero value has the places of the real stamps beside it.
+    """
+    if match := _UPTIME.fullmatch(text):
+        return match.end("seconds"), match.end("seconds")
+    if epoch := _EPOCH.fullmatch(text):
+        return epoch.span("second")
+    if found := find_stamp(text, 80):
+        return found.span("second") if found["second"] else (len(text), len(text))
+    return (len(text), len(text)) if _SERIAL.fullmatch(text) else None
 
 
 def is_stamp(text: str) -> bool:
@@ -155,10 +165,7 @@ def _from_parts(match: regex.Match[str], day_first: bool, zone: tzinfo | None) -
         wall = (datetime(1970, 1, 1) + timedelta(milliseconds=ms)).replace(tzinfo=zone)
         first, second_pass = (round(wall.replace(fold=fold).timestamp() * 1000) for fold in (0, 1))
         ms, clock, repeated = first, Clock.ZONED, max(second_pass - first, 0)
-    rest = max(match.end("second"), match.end("fraction"))
-    return Stamp(
-        ms, clock, match.start("second"), match.start("fraction"), rest, ambiguous, repeated
-    )
+    return Stamp(ms, clock, ambiguous, repeated)
 
 
 def _month(text: str) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 import polars as pl
 
@@ -20,6 +21,7 @@ _HIDDEN = "".join(chr(0xE000 + index) for index in range(len(_KEPT)))
 _HIDE, _HIDE_SLASHES = str.maketrans(_KEPT, _HIDDEN), str.maketrans("/", _HIDDEN[-1])
 _WORD_WITH_DIGIT = r"[A-Za-z0-9]*[0-9][A-Za-z0-9]*"
 _RUN_OF_BLANKS = r"-?<\*>(?:(?:[-+.:,/_#]+|, |[-_][a-z][-_])<\*>)*"
+_WORD = re.compile("[A-Za-z0-9]+")
 _ROUTE_ID = re.compile(r"(?<=/)(?!v\d(?:/|$))[^/\d]*\d[^/]*")
 
 
@@ -57,6 +59,10 @@ def without_secrets(text: str, rules: Rules) -> str:
     return replace_secrets(
         text, rules, lambda label, _: UNCHECKED_LINE if label == UNCHECKED else "0"
     )
+
+
+def without_words(text: str, words: Collection[str]) -> str:
+    return _WORD.sub(lambda word: "0" if word[0] in words else word[0], text)
 
 
 def _route(request: str) -> str:

@@ -1,32 +1,46 @@
-"""Every event of the logs as a row, with the pattern that the scan gave it."""
+"""The export's sink: every event as a row, with its fields and its pattern."""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
+from typing import NamedTuple
 
+import nanoarrow as na
 import numpy as np
 import polars as pl
 
+from logscout.evidence.fields import redacted_fields
 from logscout.evidence.redact import Redactor, one_line
 from logscout.model import Level
 from logscout.parse.lines import LineReader
-from logscout.parse.page import read_page
+from logscout.parse.record import numbered
 from logscout.parse.stamps import Clock
-from logscout.scan.blocks import writers_of
-from logscout.scan.extract import RECORD_BITS, Events, Reading, extract_events
-from logscout.scan.jobs import Job, jobs_of, run_in_order
-from logscout.scan.recipes import Column
-from logscout.secrets.screen import secret_screen
+from logscout.query.screening import may_hold_secrets
+from logscout.query.texts import displayed_lines, stored_lines, texts_of
+from logscout.scan.batches import Batch, batches_of
+from logscout.scan.events import Events, Reading, read_events
+from logscout.scan.kernel.tables import Int32s
+from logscout.scan.plans import Sample
+from logscout.scan.workers import run_in_order
+from logscout.summary.narrowing import pieces_to_ask
 from logscout.summary.period import Period
-from logscout.summary.scanner import reading_of
 from logscout.summary.summary import Summary
+
+FIELDS = pl.Map(pl.String, pl.String)
+
+
+class _Unredacted(NamedTuple):
+    reader: LineReader
+    events: pl.DataFrame
+    # The rows that may hold a secret, and each one's first line as its file holds it.
+    suspects: list[int]
+    lines: list[str]
 
 
 def export_events(summary: Summary, redact: Redactor) -> Iterator[pl.DataFrame]:
-    """Frames of file, line, time, level, service, pattern and message, in file order."""
-    catalog = summary.catalog
-    work = functools.partial(_export_job, reading_of(catalog), summary.period)
+    """Frames of file, line, time, level, service, pattern, message and fields, in file order."""
+    catalog, scan = summary.catalog, summary.scan
     names = pl.Series([one_line(entry.source.name) for entry in catalog.entries])
     services = {s: one_line(redact(s)) or None for s in summary.variants["service"].unique().sort()}
     facts = summary.keys.join(summary.variants, "variant").select(
@@ -36,68 +50,103 @@ def export_events(summary: Summary, redact: Redactor) -> Iterator[pl.DataFrame]:
         level=pl.col("level").replace_strict({int(level): level.label for level in Level}),
         service=pl.col("service").replace_strict(services, return_dtype=pl.String),
     )
-    worth_a_look = secret_screen(catalog.rules)  # It also matches whatever is unprintable.
-    lines_above = np.zeros(len(names), np.int64)
-    for events, sizes in run_in_order(work, jobs_of(catalog), catalog.options):
-        messages = events["message"].clone()
-        if len(unsafe := messages.str.contains(worth_a_look).arg_true()):
-            messages.scatter(unsafe, pl.Series(list(map(redact, messages.gather(unsafe)))))
-        placed = summary.clocks.apply(events, "time")
+    pieces = (p for p in pieces_to_ask(catalog, scan, summary.period) if not p.baseline)
+    tasks = ((batch, scan.lines_above(batch)) for batch in batches_of(catalog, pieces))
+    work = functools.partial(_export_batch, scan.reading(catalog), summary.period)
+    for batch in run_in_order(work, tasks, catalog.options):
+        placed = summary.clocks.apply(_redacted(batch, redact), "time")
         yield placed.join(facts, ["key", "log"], "left", maintain_order="left").select(
-            file=names.gather(events["file"]),
-            line=pl.col("line") + lines_above[events["file"].to_numpy()],
+            file=names.gather(placed["file"]),
+            line="line",
             time=pl.when(pl.col("axis") <= Clock.LOCAL).then(
                 pl.col("time").cast(pl.Datetime("ms", "UTC"))
             ),
             level="level",
             service="service",
             pattern="pattern",
-            message=messages,
+            message="message",
+            fields=pl.col("fields").cast(FIELDS),
         )
-        for file, lines in sizes:
-            lines_above[file] += lines
 
 
-def _export_job(
-    reading: Reading, period: Period | None, job: Job
-) -> tuple[pl.DataFrame, list[tuple[int, int]]]:
-    reader = LineReader(reading.rules, job.layout)
-    pages = [read_page(piece.chunk, reader) for piece in job.pieces]
-    events = extract_events(job, pages, reading)
-    columns = period.select(events.columns) if period else events.columns
-    numbers = np.concatenate([page.line_numbers() for page in pages]) + 1
-    frame = pl.DataFrame(columns).with_columns(
-        key="variant",
-        file=pl.col("position") // (1 << RECORD_BITS),
-        line=numbers[columns["head"]],
-        message=_messages(events, reader).gather(columns["head"]),
+def _redacted(batch: _Unredacted, redact: Redactor) -> pl.DataFrame:
+    """Here and not in the workers, since placeholders get their numbers in order."""
+    events, rows, reader = batch.events, batch.suspects, batch.reader
+    if not rows:
+        return events
+    messages = events["message"].clone()
+    messages.scatter(rows, pl.Series(list(map(redact, messages.gather(rows)))))
+    changed = {
+        row: [{"key": name, "value": value} for name, value in safe.items()]
+        for row, line in zip(rows, batch.lines, strict=True)
+        if (safe := redacted_fields(line, reader, redact)) is not None
+    }
+    sources = np.arange(len(events))
+    sources[list(changed)] = len(events) + np.arange(len(changed))
+    added = pl.Series(list(changed.values()), dtype=events.schema["fields"])
+    return events.with_columns(
+        message=messages, fields=pl.concat([events["fields"], added]).gather(sources)
     )
-    sizes = [(piece.file, page.line_count) for piece, page in zip(job.pieces, pages, strict=True)]
-    return frame.filter(~pl.col("before")), sizes
 
 
-def _messages(events: Events, reader: LineReader) -> pl.Series:
-    """For each line that starts an event, its message and the lines that continue it."""
-    data, shapes, readings = events.data, events.shapes, events.readings
-    starts, stops = shapes.starts[:-1].copy(), shapes.starts[1:] - 1
-    sliced = (readings[Column.MESSAGE] >= 0) | (starts == stops)
-    if (lines := readings.having(Column.MESSAGE)) is not None:
-        starts[lines], stops[lines] = (
-            shapes.locate(lines, readings.anchors(lines, Column.MESSAGE + end)) for end in (0, 1)
-        )
-    texts = [
-        data[a:b].decode(errors="replace")
-        for a, b in zip(starts.tolist(), stops.tolist(), strict=True)
-    ]
-    for line in np.flatnonzero(~sliced).tolist():
-        record = reader.read(texts[line])
-        texts[line] = record.message or record.text
-    head = pl.when("starts_event").then("line").forward_fill().over("writer")
-    writers = writers_of(shapes, readings, events.pieces)
-    frame = pl.DataFrame({"starts_event": events.starts_event, "writer": writers}).with_row_index(
-        "line"
+def _export_batch(
+    reading: Reading, period: Period | None, task: tuple[Batch, list[int]]
+) -> _Unredacted:
+    batch, lines_above = task
+    events = read_events(batch, reading)
+    columns, sides = events.columns, period.sides(events) if period else events.own
+    is_head = (sides == 1) & (columns.variants != 0)
+    heads = np.flatnonzero(is_head).astype(np.int32)
+    lines = np.flatnonzero(is_head[columns.heads] & (columns.heads >= 0)).astype(np.int32)
+    frame = pl.DataFrame(
+        {
+            "key": columns.variants[heads],
+            "log": events.by_line(events.pages["log"])[heads].astype(np.int32),
+            "file": events.by_line([piece.file for piece in batch.pieces])[heads],
+            "line": events.line_numbers(lines_above)[heads],
+            "clock": columns.clocks[heads].astype(np.int8),
+            "time": columns.times[heads],
+            "message": _messages(events, lines, len(heads)),
+            "fields": _fields(events, heads),
+        }
     )
-    continuing = frame.with_columns(head=head).filter(~pl.col("starts_event")).drop_nulls()
-    for first, rest in continuing.group_by("head").agg("line").rows():
-        texts[first] = "\n".join([texts[first], *(texts[line] for line in rest)]).rstrip()
-    return pl.Series(texts, dtype=pl.String)
+    suspect = np.zeros(len(events), np.bool_)
+    for some, texts in ((lines, stored_lines(events, lines)), displayed_lines(events, lines)):
+        suspect[columns.heads[some[may_hold_secrets(events, some, texts)]]] = True
+    rows = np.flatnonzero(suspect[heads])
+    stored = stored_lines(events, heads[rows]).to_list()
+    return _Unredacted(events.cache.reader, frame, rows.tolist(), stored)
+
+
+def _messages(events: Events, lines: Int32s, count: int) -> pl.Series:
+    """For each event, its message and the lines that continue it."""
+    texts = pl.Series(texts_of(events, lines, _message)[0])
+    if len(lines) == count:
+        return texts
+    by_event = pl.DataFrame({"head": events.columns.heads[lines], "text": texts})
+    joined = pl.col("text").str.join("\n")
+    tidy = pl.when(pl.len() > 1).then(joined.str.strip_chars_end()).otherwise(joined)
+    return by_event.group_by("head", maintain_order=True).agg(text=tidy)["text"]
+
+
+def _fields(events: Events, heads: Int32s) -> pl.Series:
+    """For each event, a list of keys and values."""
+    (keys, counts), (values, _) = texts_of(events, heads, _names), texts_of(events, heads, _values)
+    pair = na.struct({"key": na.large_string(), "value": na.large_string()})
+    pairs = na.c_array_from_buffers(pair, len(keys), [None], 0, children=[keys, values])
+    buffers = [None, np.append(0, np.cumsum(counts))]
+    return pl.Series(
+        na.c_array_from_buffers(na.large_list(pair), len(heads), buffers, 0, children=[pairs])
+    )
+
+
+def _message(sample: Sample) -> list[str]:
+    return [sample.record.message or sample.record.text]
+
+
+def _names(sample: Sample) -> list[str]:
+    return [field.name for field in numbered(sample.record.fields)]
+
+
+def _values(sample: Sample) -> list[str]:
+    return [field.value for field in sample.record.fields]

@@ -1,4 +1,4 @@
-"""Finds the lines that match a regular expression, a chunk at a time."""
+"""The sink of search and trace: finds the lines that match, a batch at a time."""
 
 from __future__ import annotations
 
@@ -9,26 +9,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from logscout.evidence.excerpts import event_rows
 from logscout.evidence.redact import Redactor, unnumbered
 from logscout.model import Level
-from logscout.notices import Notice
-from logscout.parse.lines import LineReader
-from logscout.parse.page import Page, read_page
 from logscout.query.matching import Matcher, matcher_for, names_placeholder
-from logscout.scan.book import Book, book_for
-from logscout.scan.catalog import Catalog
-from logscout.scan.crowding import thin
-from logscout.scan.extract import Reading
-from logscout.scan.jobs import Job, Piece, jobs_of, run_in_order
-from logscout.scan.recipes import Column, Variant
-from logscout.scan.shapes import Ints, Shapes
-from logscout.scan.times import times_of
-from logscout.summary.line_fetcher import Row, read_rows
+from logscout.scan.batches import Batch, batches_of
+from logscout.scan.events import Events, Reading, read_events
+from logscout.scan.kernel.tables import Ints
+from logscout.scan.workers import run_in_order
+from logscout.summary.line_fetcher import Row, rows_of
+from logscout.summary.narrowing import pieces_to_ask
 from logscout.summary.period import Period
-from logscout.summary.scanner import reading_of
+from logscout.summary.summary import Summary
 
 EVENT_LINES = 120
+WHOLE_EVENTS = 3  # Of each variant in each batch.
 
 
 @dataclass(frozen=True)
@@ -36,8 +30,9 @@ class Query:
     matcher: Matcher
     reading: Reading
     period: Period | None
-    examples: int  # Kept of each variant in each chunk.
+    examples: int  # Kept of each variant.
     whole_events: bool
+    complete: set[tuple[int, int]]  # The variants and logs of which earlier batches gave enough.
 
 
 @dataclass(frozen=True)
@@ -51,97 +46,68 @@ class Match:
 
 @dataclass(frozen=True)
 class Matches:
-    """Those of one variant in one chunk."""
+    """Those in one batch that lie in events of one variant and one log."""
 
-    variant: Variant
+    variant: int
+    log: int
     count: int
     examples: list[Match]
 
 
 def find_matches(
-    catalog: Catalog,
-    pattern: str,
-    period: Period | None,
-    redact: Redactor,
-    examples: int,
-    whole_events: bool,
-    notices: set[Notice],
+    summary: Summary, pattern: str, redact: Redactor, examples: int, whole_events: bool
 ) -> Iterator[Matches]:
+    catalog, scan = summary.catalog, summary.scan
     options, placeholder = catalog.options, unnumbered if redact.enabled else None
     if redact.enabled and names_placeholder(pattern):
         # Placeholders get their numbers in the order in which they are met.
         options, placeholder = replace(options, workers=1, cluster=None), redact.placeholder
     matcher = matcher_for(pattern, catalog.rules, placeholder)
-    query = Query(matcher, reading_of(catalog), period, examples, whole_events)
-    lines_above = [0] * len(catalog.entries)
-    for results in run_in_order(functools.partial(_search_job, query), jobs_of(catalog), options):
-        for file, lines, said, found in results:
-            for matches in found:
-                for match in matches.examples:
-                    match.rows[:] = [
-                        replace(row, number=row.number + lines_above[file]) for row in match.rows
-                    ]
-                yield matches
-            lines_above[file] += lines
-            notices.update(said)
+    query = Query(matcher, scan.reading(catalog), summary.period, examples, whole_events, set())
+    batches = batches_of(catalog, pieces_to_ask(catalog, scan, summary.period))
+    tasks = ((batch, scan.lines_above(batch)) for batch in batches)
+    for found in run_in_order(functools.partial(_search_batch, query), tasks, options):
+        query.complete.update((m.variant, m.log) for m in found if len(m.examples) == examples)
+        yield from found
 
 
-def _search_job(query: Query, job: Job) -> list[tuple[int, int, tuple[Notice, ...], list[Matches]]]:
-    reading = query.reading
-    reader = LineReader(reading.rules, job.layout)
-    pages, hits = query.matcher.match([read_page(p.chunk, reader) for p in job.pieces], reader)
-    indexes, results, origin = hits["index"].to_numpy().astype(np.int64), [], 0
-    for piece, page in zip(job.pieces, pages, strict=True):
-        first = page.first_after(piece.repeated_lines)
-        low, high = np.searchsorted(indexes, [origin + first, origin + page.last])
-        found = []
-        if high > low:
-            book = book_for(reading.rules, job.layout, reading.zone)
-            found = _describe(
-                query, piece, page, indexes[low:high] - origin, hits["line"][low:high], book
-            )
-        results.append((piece.file, page.line_count, page.notices, found))
-        origin += len(page) if len(pages) > 1 and len(hits) else 0
-    return results
-
-
-def _describe(
-    query: Query, piece: Piece, page: Page, indexes: Ints, texts: pl.Series, book: Book
-) -> list[Matches]:
-    # An untimed line takes its neighbour's time, so to place it the whole chunk must be read.
-    whole = query.period is not None or query.whole_events
-    shapes = Shapes(page.data if whole else (texts.str.join("\n")[0] + "\n").encode())
-    shapes = thin(shapes, book.rules) if query.reading.large else shapes
-    readings = book.read(shapes)
-    lines = indexes if whole else np.arange(len(indexes))
-    times = clocks = np.zeros(len(shapes), np.int64)
-    if whole:
-        bounds = np.array([0, len(shapes)])
-        times, clocks, _ = times_of(shapes, readings, book, [(piece.chunk, page)], bounds)
-    found = {"index": indexes, "line": lines, "time": times[lines], "clock": clocks[lines]}
-    found |= {"log": np.full(len(lines), piece.log), "before": np.zeros(len(lines), np.bool_)}
-    if query.period:
-        found = query.period.select(found)
-    table = (
-        pl.DataFrame(found)
-        .with_columns(variant=readings[Column.VARIANT][found["line"]])
-        .filter(~pl.col("before"))
+def _search_batch(query: Query, task: tuple[Batch, list[int]]) -> list[Matches]:
+    batch, lines_above = task
+    events = read_events(batch, query.reading)
+    sides = query.period.sides(events) if query.period else events.own
+    lines = query.matcher.match(events, np.flatnonzero(sides == 1).astype(np.int32))
+    if not len(lines):
+        return []
+    columns, numbers = events.columns, events.line_numbers(lines_above)
+    files, heads = events.by_line([piece.file for piece in batch.pieces]), columns.heads[lines]
+    table = {"line": lines, "log": events.by_line(events.pages["log"])[lines]}
+    groups = (
+        pl.DataFrame({**table, "variant": columns.variants[heads] * (heads >= 0)})
+        .group_by("variant", "log", maintain_order=True)
+        .agg(pl.len(), pl.col("line").head(query.examples))
     )
-    groups = table.group_by("variant", maintain_order=True).agg(
-        pl.len(), pl.col("index", "line", "time", "clock").head(query.examples)
-    )
-    matches = []
-    for _, count, *columns in groups.rows():
-        examples: list[Match] = []
-        recipes = readings.recipes_of(np.array(columns[1]))
-        for index, _, time, clock, recipe in zip(*columns, recipes, strict=True):
-            rows = [
-                Row(index, page.line(index) + 1, page.slice(index, index + 1)[:-1], recipe.line, 0)
-            ]
-            if query.whole_events and recipe.line.level >= Level.WARN and len(examples) < 3:
-                rows = event_rows(
-                    read_rows(page, range(index, min(index + EVENT_LINES, len(page))), book, 0, 0)
-                )
-            examples.append(Match(piece.file, piece.log, clock, time, rows))
-        matches.append(Matches(recipes[0].variant, count, examples))
-    return matches
+    found = []
+    for variant, log, count, wanted in groups.rows():
+        examples = []
+        for index, line in enumerate(() if (variant, log) in query.complete else wanted):
+            whole = query.whole_events and index < WHOLE_EVENTS
+            rows = _event_from(events, line, numbers, EVENT_LINES if whole else 1)
+            when = int(columns.clocks[line]), int(columns.times[line])
+            examples.append(Match(int(files[line]), log, *when, rows))
+        found.append(Matches(variant, log, count, examples))
+    return found
+
+
+def _event_from(events: Events, line: int, numbers: Ints, most: int) -> list[Row]:
+    """The line, and if it tells of a failure, the lines of its event that come after it."""
+    heads, lines = events.columns.heads, [line]
+    failing = events.meaning(line).line.level >= Level.WARN
+    while (
+        failing
+        and len(lines) < most
+        and (following := int(events.blocks.following[lines[-1]])) >= 0
+    ):
+        if heads[following] != heads[line]:
+            break
+        lines.append(following)
+    return rows_of(events, lines, numbers[lines].tolist(), 0)

@@ -6,50 +6,71 @@ So a search counts what grep would count on the redacted text, and cannot test a
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
-from logscout.evidence.redact import MESSAGE_AS_NUMBERS, redact_stored
+from logscout.evidence.redact import printable, redact_stored
 from logscout.model import LogscoutError
-from logscout.parse.lines import LineReader
-from logscout.parse.page import Page
 from logscout.query.literals import required_literals
+from logscout.query.screening import may_hold_secrets
+from logscout.query.texts import displayed_lines, stored_lines
 from logscout.rules.loader import Rules
-from logscout.scan.hiding import lines_of, without_spread_secrets
-from logscout.secrets.find import UNCHECKED, Placeholder, find_secrets
-from logscout.secrets.screen import secret_screen
+from logscout.scan.events import Events
+from logscout.scan.kernel.tables import Int32s
+from logscout.secrets.find import UNCHECKED, Placeholder, replace_secrets
 
 MAX_PATTERN_CHARS = 1000
 _OTHER_LABELS = ("secret", "credential", "cookie", "private-key", UNCHECKED)
-_LINE = pl.col("line")
 
 
 @dataclass(frozen=True)
 class Matcher:
     pattern: str
     placeholder: Placeholder | None  # None where nothing is redacted.
-    # Matches every stored line that could match once redacted, or is empty where any could.
+    # Matches every line that could match once redacted, or is empty where any could.
     sieve: str = ""
 
-    def match(self, pages: list[Page], reader: LineReader) -> tuple[list[Page], pl.DataFrame]:
-        """The pages as they may be shown, and the `index` and `line` of each match in them all."""
-        if self.placeholder is None:
-            return pages, _holding(pages, self.pattern)
-        if (lines := _holding(pages, self.sieve)).is_empty():
-            return pages, lines
-        hidden = [without_spread_secrets(page, reader) for page in pages]
-        if any(new is not old for new, old in zip(hidden, pages, strict=True)):
-            lines = _holding(hidden, self.sieve)
-        texts = lines["line"].clone()
-        if len(suspects := texts.str.contains(_suspect_lines(reader)).arg_true()):
-            redacted = [redact_stored(t, reader, self.placeholder) for t in texts.gather(suspects)]
-            texts.scatter(suspects, pl.Series(redacted))
-        return hidden, lines.filter(texts.str.contains(self.pattern))
+    def match(self, events: Events, lines: Int32s) -> Int32s:
+        """Those of the lines that match as their file holds them, or as they are displayed."""
+        reader = events.cache.reader
+
+        def as_stored(text: str, placeholder: Placeholder) -> str:
+            return redact_stored(text, reader, placeholder)
+
+        def as_displayed(text: str, placeholder: Placeholder) -> str:
+            return replace_secrets(printable(text), reader.rules, placeholder)
+
+        matched = np.zeros(len(events), np.bool_)
+        matched[self._matching(events, lines, stored_lines(events, lines), as_stored)] = True
+        matched[
+            self._matching(events, *displayed_lines(events, lines[~matched[lines]]), as_displayed)
+        ] = True
+        return np.flatnonzero(matched).astype(np.int32)
+
+    def _matching(
+        self,
+        events: Events,
+        lines: Int32s,
+        texts: pl.Series,
+        redact: Callable[[str, Placeholder], str],
+    ) -> Int32s:
+        if self.placeholder and self.sieve:
+            kept = texts.str.contains(self.sieve)
+            lines, texts = lines[kept.to_numpy()], texts.filter(kept)
+        if self.placeholder and len(
+            suspects := np.flatnonzero(may_hold_secrets(events, lines, texts))
+        ):
+            redacted = [redact(text, self.placeholder) for text in texts.gather(suspects)]
+            texts = texts.clone().scatter(suspects, pl.Series(redacted))
+        # A displayed record may have several lines.
+        found: Int32s = lines[texts.str.contains(f"(?m){self.pattern}").to_numpy()]
+        return found
 
 
 def matcher_for(pattern: str, rules: Rules, placeholder: Placeholder | None) -> Matcher:
-    _check_pattern(pattern)
     labels = {*_OTHER_LABELS, *(rule.options.get("label", "") for rule in rules["secret"])}
     placeholders = " ".join(f"redacted-{label}-0" for label in labels)
     numbered = names_placeholder(pattern)
@@ -68,19 +89,7 @@ def names_placeholder(pattern: str) -> bool:
     return "redacted" in pattern.lower()
 
 
-def _holding(pages: list[Page], pattern: str) -> pl.DataFrame:
-    lines = lines_of(b"".join(page.data for page in pages))
-    return (lines.filter(_LINE.str.contains(pattern)) if pattern else lines).collect()
-
-
-def _suspect_lines(reader: LineReader) -> str:
-    """Beyond the screen, a column's name can mark a secret, or journald write it as numbers."""
-    row = " ".join(f"{column}=aZ7qW3xK9mP2" for column in reader.layout.columns)
-    named_column = find_secrets(row, reader.rules)
-    return "" if named_column else f"{secret_screen(reader.rules)}|{MESSAGE_AS_NUMBERS}"
-
-
-def _check_pattern(pattern: str) -> None:
+def check_pattern(pattern: str) -> None:
     """polars' engine takes time in proportion to the text, and refuses what it cannot so run."""
     if not pattern or len(pattern) > MAX_PATTERN_CHARS:
         raise LogscoutError(f"give a regular expression of 1 to {MAX_PATTERN_CHARS} characters")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import bisect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from logscout.evidence import commands
-from logscout.evidence.budget import fit
+from logscout.evidence.budget import Budget
 from logscout.evidence.clip import clip
 from logscout.evidence.notes import notices_within
 from logscout.evidence.redact import Redactor, one_line
@@ -16,7 +16,7 @@ from logscout.notices import Notice
 from logscout.parse.lines import CELL_NEWLINE, LineReader
 from logscout.parse.page import Page, read_page
 from logscout.parse.record import Record
-from logscout.parse.spread import MAX_SPREAD_LINES, hide_spread_secrets
+from logscout.parse.spread import MAX_SPREAD_LINES, safe_window
 from logscout.read.index import chunks_with_lines
 from logscout.scan.catalog import Catalog
 
@@ -41,20 +41,20 @@ def show_lines(
     first: int,
     last: int | None,
     redact: Redactor,
-    render: Callable[[Answer], str],
+    budget: Budget,
 ) -> Answer:
     """One line comes with its surroundings, and a range from its start."""
     options, name = catalog.options, one_line(catalog.entries[file].source.name)
     above, below = (LINES_ABOVE, LINES_BELOW) if options.context is None else (options.context,) * 2
     low, high = (max(first - above, 1), first + below) if last is None else (first, last)
-    # One line by itself is wanted whole.
-    limit = options.budget if low == high else min(LINE_CHARS, options.budget)
     excerpts: list[Excerpt] = []
     notices: set[Notice] = set()
     unread = False
     for number, record, spans_lines in _records(catalog, file, low, high, first, notices):
-        for down, text in enumerate(redact(with_its_time(record)).split("\n")):
+        for down, text in enumerate(redact(record.whole()).split("\n")):
             line = number + down * spans_lines
+            is_asked = line == first and last in (None, first)  # That one is wanted whole.
+            limit = budget.tokens if is_asked else min(LINE_CHARS, budget.tokens)
             excerpts.append(
                 Excerpt(
                     name,
@@ -63,7 +63,7 @@ def show_lines(
                     "hit" if line == first and last is None else "context",
                 )
             )
-        if unread := number > first and len(excerpts) > options.budget + above:
+        if unread := number > first and len(excerpts) > budget.tokens + above:
             break
     by_value = sorted(
         range(len(excerpts)),
@@ -86,17 +86,10 @@ def show_lines(
             (Group("", kept),),
             total,
             omitted,
-            notices_within(notices, redact, options.budget),
+            notices_within(notices, redact, budget.tokens),
         )
 
-    return fit(len(excerpts), build, render, options.budget)
-
-
-def with_its_time(record: Record) -> str:
-    """A record's text, behind the stamp and service that its envelope held."""
-    stamp = record.stamp if record.stamp not in record.text else ""
-    service = f"[{record.service}]" if record.service not in record.text else ""
-    return " ".join(filter(None, (record.day, stamp, service, record.text)))
+    return budget.fit(len(excerpts), build)
 
 
 def _records(
@@ -132,10 +125,8 @@ def _records(
 def _texts(
     page: Page, wanted: range, reader: LineReader, redact: bool
 ) -> Iterator[tuple[int, str]]:
-    """A few at a time, each time with the lines around them that could mark a secret."""
+    """A few at a time, since the budget may end the range long before it ends."""
     for start in wanted[::MAX_SPREAD_LINES]:
-        top = max(start - MAX_SPREAD_LINES, 0)
-        data = page.slice(top, min(start + 2 * MAX_SPREAD_LINES, len(page)))
-        lines = (hide_spread_secrets(data, reader) if redact else data).split(b"\n")
-        for index in range(start, min(start + MAX_SPREAD_LINES, wanted.stop)):
-            yield index, lines[index - top].decode(errors="replace")
+        some = range(start, min(start + MAX_SPREAD_LINES, wanted.stop))
+        window = safe_window(page, some, reader) if redact else page.window(some)
+        yield from ((index, window.text(index - start)) for index in some)

@@ -43,6 +43,7 @@ class TriggerFinder:
         self._words, self._kinds, self._eligible = (column.to_numpy() for column in table)
         self._in_baseline = np.bincount(self._kinds, timeline.baseline["count"])
         self._overall = np.bincount(self._kinds, timeline.totals)
+        self._sightings = _sightings_in(timeline)
 
     def corroboration(self, suspect: Suspect) -> float:
         """The surprise that a one-off change just before it adds to a failure's own."""
@@ -58,7 +59,7 @@ class TriggerFinder:
     def find(self, suspect: Suspect) -> list[Trigger]:
         rows = self._cells_before(suspect)
         variants, times, positions = (
-            self._timeline.cells[name][rows] for name in ("variant", "first", "first_at")
+            self._sightings[name][rows] for name in ("variant", "first", "first_at")
         )
         claims = self._claims(suspect, rows)
         needed = max(weights.TRIGGER_NEEDS, claims.max(initial=0) - weights.TRIGGER_RUNNER_UP)
@@ -77,7 +78,7 @@ class TriggerFinder:
         return list(triggers.values())[:MAX_TRIGGERS]
 
     def _cells_before(self, suspect: Suspect) -> Numbers:
-        cells = self._timeline.cells
+        cells = self._sightings
         wanted = (cells["first"] <= suspect.latest_onset) & self._eligible[cells["variant"]]
         if suspect.axis == Clock.NONE:  # Line numbers of different files say nothing of order.
             wanted &= cells["first_at"] - cells["first"] == suspect.position - suspect.first
@@ -85,7 +86,7 @@ class TriggerFinder:
         return rows[~np.isin(cells["variant"][rows], suspect.variants)]
 
     def _claims(self, suspect: Suspect, rows: Numbers) -> Numbers:
-        timeline, cells = self._timeline, self._timeline.cells
+        timeline, cells = self._timeline, self._sightings
         variants, times = cells["variant"][rows], cells["first"][rows]
         kinds, words = self._kinds[variants], self._words[variants]
         tick = 1 if timeline.axis == Clock.NONE else TICK_MS
@@ -104,6 +105,15 @@ class TriggerFinder:
             claims[alike] -= share * np.log1p(np.count_nonzero(alike & one_offs))
         claims[start_up | ((words < 0) & (earlier > 0))] = 0
         return claims
+
+
+def _sightings_in(timeline: Timeline) -> dict[str, Numbers]:
+    """Every line about a change, and of the other lines the first in each bucket."""
+    current = (pl.col("axis") == timeline.axis) & ~pl.col("before")
+    changes = timeline.summary.changes.filter(current)
+    exact = changes.select("variant", first="time", first_at="position", count=pl.lit(1, pl.Int64))
+    cells = timeline.summary.cells.filter(current).join(exact, "variant", "anti")
+    return {column.name: column.to_numpy() for column in pl.concat([cells[exact.columns], exact])}
 
 
 def _occurrences_before(kinds: Numbers, times: Numbers, counts: Numbers) -> Numbers:

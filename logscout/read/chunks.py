@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import io
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import BinaryIO
+
+from zlib_ng import zlib_ng
 
 from logscout.notices import Gravity, Notice
 from logscout.read.sources.source import Source, decoder, decoding_notices, read_ahead
@@ -21,15 +23,41 @@ CHUNK_LINES = 80_000
 # High enough for an export that holds all of its records on one line.
 MAX_LINE_BYTES = 24 << 20
 _STEP_BYTES = 1 << 20
+# The scan loads and stores 64 bytes at a time, so its buffers go on for this much.
+SPARE_BYTES = 128
+SPARE = bytes(SPARE_BYTES)
 
 
-class Text(NamedTuple):
-    """Whole lines of UTF-8, each ending in a newline."""
+@dataclass(frozen=True)
+class Text:
+    """Whole lines, each ending in a newline: the chunk's own, between those of the overlaps."""
 
-    lead: bytes
-    own: bytes
-    tail: bytes
+    data: bytes | bytearray  # At least SPARE_BYTES of anything follow the text.
+    own_start: int
+    own_stop: int
+    size: int
     notices: tuple[Notice, ...] = ()
+    checksum: int = 0  # Of the file's bytes from the chunk's start to its stop.
+
+    @staticmethod
+    def of(lead: bytes, own: bytes, tail: bytes, notices: Iterable[Notice] = ()) -> Text:
+        data, stop = b"".join([lead, own, tail, SPARE]), len(lead) + len(own)
+        return Text(data, len(lead), stop, stop + len(tail), tuple(notices))
+
+    def between(self, start: int, stop: int) -> bytes:
+        return bytes(memoryview(self.data)[start:stop])
+
+    @property
+    def lead(self) -> bytes:
+        return self.between(0, self.own_start)
+
+    @property
+    def own(self) -> bytes:
+        return self.between(self.own_start, self.own_stop)
+
+    @property
+    def tail(self) -> bytes:
+        return self.between(self.own_stop, self.size)
 
 
 @dataclass(frozen=True)
@@ -40,13 +68,26 @@ class Chunk:
     most_bytes: int = 0  # What chunks_of was given, with which it would cut the same way again.
     text: Text | None = None  # A stream's chunk cannot be read again, so it brings its text.
 
-    def read(self) -> Text:
+    def read_bytes(self) -> Text:
+        """A stream's text is UTF-8 already. A plain file's is as it was written."""
         return self.text or _read_range(self.source, self.start, self.stop)
+
+    def read(self, written: Text | None = None) -> Text:
+        """As UTF-8. `written` spares reading the bytes again."""
+        text = written or self.read_bytes()
+        if self.text or (self.source.encoding == "utf-8" and text.data.isascii()):
+            return text
+        parts = (text.lead, text.own, text.tail)
+        decoded = [decoder(self.source.encoding).decode(part, final=True) for part in parts]
+        notices = [*text.notices, *decoding_notices(self.source, parts[1], decoded[1])]
+        lead, own, tail = (_terminated(part.encode()) for part in decoded)
+        return replace(Text.of(lead, own, tail, notices), checksum=text.checksum)
 
 
 def chunk_size(source: Source, most_bytes: int) -> int:
     """Memory goes by lines as well as by bytes, so short lines come in smaller chunks."""
-    return min(most_bytes, source.line_bytes * CHUNK_LINES)
+    # A power of two, so that it seldom changes as the file grows.
+    return min(most_bytes, 1 << (source.line_bytes * CHUNK_LINES).bit_length() - 1)
 
 
 def chunks_of(source: Source, most_bytes: int) -> Iterator[Chunk]:
@@ -59,26 +100,36 @@ def chunks_of(source: Source, most_bytes: int) -> Iterator[Chunk]:
 
 
 def _read_range(source: Source, start: int, stop: int) -> Text:
+    """Reads once and copies nothing, unless the last line runs on for long."""
+    begin, end = max(start - OVERLAP_BYTES, 0), min(stop + OVERLAP_BYTES, source.size)
+    first, last, size = start - begin, stop - begin - 1, end - begin
+    data = bytearray(size + 1 + SPARE_BYTES)
     notices: list[Notice] = []
     with source.open() as file:
         if stop < source.size:
-            read_ahead(file, stop, 3 * (stop - start))
-        file.seek(max(0, start - OVERLAP_BYTES))
-        lead = file.read(min(start, OVERLAP_BYTES))
-        if lead and not lead.endswith(b"\n"):
-            lead += file.readline(stop - start)
-        if file.tell() >= stop:
-            return Text(b"", b"", b"")
-        if start > OVERLAP_BYTES:
-            lead = lead[lead.find(b"\n") + 1 :]
-        own = _finish_line(file, file.read(stop - file.tell()), source, source.size, notices)
-        tail = file.read(max(0, min(OVERLAP_BYTES, source.size - file.tell())))
-        if file.tell() < source.size:
-            tail = tail[: tail.rfind(b"\n") + 1]
-    texts = [decoder(source.encoding).decode(part, final=True) for part in (lead, own, tail)]
-    notices += decoding_notices(source, own, texts[1])
-    lead, own, tail = (_terminated(text.encode()) for text in texts)
-    return Text(lead, own, tail, tuple(notices))
+            read_ahead(file, stop, stop - start)
+        file.seek(begin)
+        file.readinto(memoryview(data)[:size])  # type: ignore[attr-defined]
+        checksum = zlib_ng.crc32(memoryview(data)[first : last + 1])
+        own_start = data.find(b"\n", first - 1, last) + 1 if start else 0
+        if start and not own_start:
+            return Text(SPARE, 0, 0, 0, checksum=checksum)
+        if not (own_stop := data.find(b"\n", last, last + OVERLAP_BYTES // 4) + 1):
+            file.seek(stop)
+            ending = _finish_line(file, bytes(data[last : last + 1]), source, source.size, notices)
+            data[last:] = _terminated(ending)
+            own_stop = len(data)
+            data += file.read(max(min(OVERLAP_BYTES, source.size - file.tell()), 0))
+            size, end = len(data), file.tell()
+            data += bytes(1 + SPARE_BYTES)
+    if end < source.size:
+        size = data.rfind(b"\n", 0, size) + 1
+    elif data[size - 1] != ord("\n"):
+        data[size], size = ord("\n"), size + 1
+    partial = data.find(b"\n") + 1 if begin else 0
+    del data[:partial]
+    bounds = (own_start - partial, own_stop - partial, size - partial)
+    return Text(data, *bounds, tuple(notices), checksum)
 
 
 def _stream_chunks(source: Source, size: int) -> Iterator[Chunk]:
@@ -97,7 +148,7 @@ def _stream_chunks(source: Source, size: int) -> Iterator[Chunk]:
             own = ahead.popleft()
             waiting -= len(own)
             tail = b"".join(piece[:OVERLAP_BYTES] for piece in ahead)[:OVERLAP_BYTES]
-            text = Text(lead, own, tail[: tail.rfind(b"\n") + 1], tuple(set(stream.notices)))
+            text = Text.of(lead, own, tail[: tail.rfind(b"\n") + 1], set(stream.notices))
             stream.notices.clear()
             yield Chunk(source, start, start + len(own), size, text)
             start += len(own)

@@ -8,20 +8,21 @@ from __future__ import annotations
 import functools
 import threading
 from collections import defaultdict
-from datetime import tzinfo
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from logscout.parse.layout import Layout
-from logscout.parse.page import Page, read_page
+from logscout.parse.page import read_page
 from logscout.parse.stamps import DAY_MS, Clock
 from logscout.read.chunks import Chunk, chunks_of
 from logscout.read.sources.source import Source
-from logscout.rules.loader import Rules
-from logscout.scan.book import Book, book_for
-from logscout.scan.measures import read_times
-from logscout.scan.shapes import Ints, Mask, Shapes
+from logscout.scan.events import Reading, events_of_pages
+from logscout.scan.kernel.tables import Ints
+from logscout.scan.shape_cache import shape_cache_for
+from logscout.scan.times import read_stamps
 
 # Threads write their lines out of order by less than this.
 MIN_STEP_BACK_MS = 60_000
@@ -31,7 +32,7 @@ _one_at_a_time = threading.Lock()
 Place = tuple[int, int]  # A chunk's start, and a record's index among the chunk's own.
 
 
-class _Step(NamedTuple):
+class _Move(NamedTuple):
     """From one line to the next, where it enters, leaves or jumps within the repeated hour."""
 
     above: int  # Each line's time, as if of the first pass. 0 above the file's first line.
@@ -48,34 +49,31 @@ class _Turn(NamedTuple):
 
 
 def second_passes(
-    chunk: Chunk, page: Page, times: Ints, repeated: Ints, book: Book
-) -> tuple[Mask, bool]:
-    """Which of a page's lines came after the clock went back, and whether that is a guess."""
+    chunk: Chunk, layout: Layout, reading: Reading, records: Ints, times: Ints, repeated: Ints
+) -> tuple[NDArray[np.bool_], bool]:
+    """Which of a chunk's records came after the clock went back, and whether that is a guess."""
     with _one_at_a_time:
-        turns = _turns(chunk.source, chunk.most_bytes, book.rules, book.layout, book.zone)
+        turns = _turns(chunk.source, chunk.most_bytes, layout, replace(reading, may_refuse=False))
     second, guessed = np.zeros(len(times), np.bool_), False
     for season, turn in turns.items():
         lines = np.flatnonzero((repeated > 0) & (times // _HALF_YEAR_MS == season))
         start, record = turn.place
-        later = lines - page.first >= record if chunk.start == start else chunk.start > start
+        later = records[lines] >= record if chunk.start == start else chunk.start > start
         second[lines] = later != turn.newest_first
         guessed |= turn.guessed and len(lines) > 0
     return second, guessed
 
 
 @functools.lru_cache(maxsize=64)
-def _turns(
-    source: Source, most_bytes: int, rules: Rules, layout: Layout, zone: tzinfo | None
-) -> dict[int, _Turn]:
-    steps: dict[int, list[_Step]] = defaultdict(list)  # By season.
+def _turns(source: Source, most_bytes: int, layout: Layout, reading: Reading) -> dict[int, _Turn]:
+    moves: dict[int, list[_Move]] = defaultdict(list)  # By season.
     first, last = None, (0, 0)
     for chunk in chunks_of(source, most_bytes):
-        book = book_for(rules, layout, zone)
-        page = read_page(chunk, book.reader)
-        if page.first == page.last:
-            continue
-        shapes = Shapes(page.slice(page.first, page.last))
-        times, clocks, _, repeated = read_times(shapes, book.read(shapes), book)
+        cache = shape_cache_for(reading.rules, layout, reading.vocabulary is not None)
+        page = read_page(chunk, cache.reader)
+        events = events_of_pages([page.window(range(page.first, page.last))], cache, reading)
+        repeated = read_stamps(events, reading.zone).repeated
+        times, clocks = events.columns.times, events.columns.clocks
         if not len(lines := np.flatnonzero(clocks == Clock.ZONED)):
             continue
         times = np.append(last[0], times[lines])
@@ -83,22 +81,22 @@ def _turns(
         jumps = (np.abs(np.diff(times)) >= MIN_STEP_BACK_MS) & (hours[1:] > 0)
         for at in np.flatnonzero(jumps | (np.diff(hours) != 0)).tolist():
             place = chunk.start, int(lines[at])
-            step = _Step._make([*times[at : at + 2].tolist(), *hours[at : at + 2].tolist(), place])
-            steps[(step.below if step.below_repeated else step.above) // _HALF_YEAR_MS].append(step)
+            move = _Move._make([*times[at : at + 2].tolist(), *hours[at : at + 2].tolist(), place])
+            moves[(move.below if move.below_repeated else move.above) // _HALF_YEAR_MS].append(move)
         first, last = first or int(times[1]), (int(times[-1]), int(hours[-1]))
     # Within the repeated hour itself, a log in order may well end before it starts.
     newest_first = (first or 0) - last[0] >= HOUR_MS
-    return {season: _turn_of(found, newest_first) for season, found in steps.items()}
+    return {season: _turn_of(found, newest_first) for season, found in moves.items()}
 
 
-def _turn_of(steps: list[_Step], newest_first: bool) -> _Turn:
+def _turn_of(moves: list[_Move], newest_first: bool) -> _Turn:
     sign = -1 if newest_first else 1
-    back = [(sign * (a - b), place) for a, b, hour_a, hour_b, place in steps if hour_a and hour_b]
+    back = [(sign * (a - b), place) for a, b, hour_a, hour_b, place in moves if hour_a and hour_b]
     if back and max(back)[0] >= MIN_STEP_BACK_MS:
         return _Turn(max(back)[1], newest_first)
     # All are of one pass: that which leaves the smaller gap to the lines outside the hour.
     gaps = [float("inf")] * 2
-    for above, below, hour_above, hour_below, _ in steps:
+    for above, below, hour_above, hour_below, _ in moves:
         if above and not (hour_above and hour_below):
             inside, outside = (above, below) if hour_above else (below, above)
             is_after = outside > inside

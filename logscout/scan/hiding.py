@@ -17,8 +17,10 @@ def lines_of(data: bytes) -> pl.LazyFrame:
     return pl.scan_lines(b"\n" + data).slice(1).with_row_index()
 
 
+def marked_lines(data: bytes) -> list[int]:
+    marked = lines_of(data).filter(pl.col("line").str.contains(spread_mark()))
+    return marked.collect()["index"].to_list()
+
+
 def without_spread_secrets(page: Page, reader: LineReader) -> Page:
-    marked = lines_of(page.data).filter(pl.col("line").str.contains(spread_mark())).collect()
-    if marked.is_empty():
-        return page
-    return replace(page, data=hide_spread_secrets(page.data, reader, marked["index"]))
+    return replace(page, data=hide_spread_secrets(page.data, reader, marked_lines))

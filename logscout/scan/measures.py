@@ -1,105 +1,112 @@
-"""Slices each line's time, duration and ids out of a chunk."""
+"""Decides which of a record's fields are counted by value, and which are measured as numbers."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
+from logscout.model import Level
+from logscout.parse.record import EMPTY, UNIT_MS, Field, Record, Role, numbered
+from logscout.parse.templates import BLANK
+from logscout.scan.forks import SHORT_BYTES
+from logscout.scan.kernel.tables import MAX_VALUE_BYTES
+from logscout.scan.slots import Slots
+from logscout.scan.variants import Variant, text_key
+from logscout.secrets.names import Sound, sound_of
 
-from logscout.parse.stamps import Clock, read_stamp
-from logscout.scan.book import Book, Readings
-from logscout.scan.recipes import Column
-from logscout.scan.shapes import Ints, Keys, Lines, Shapes, distinct, hash_spans, mix
-
-# A duration is kept as a whole number of sixteenths of a doubling, so that sums are exact.
-STEPS_PER_DOUBLING = 16
-_FRACTION_SCALE = np.array([0, 100, 10, 1])
-_POWERS_OF_TEN = 10.0 ** np.arange(10)
-_UNIT_NS = np.zeros(256, np.int64)
-_UNIT_NS[list(b"mun")] = [10**6, 10**3, 1]
-
-
-class Stamps(NamedTuple):
-    """What each line's own stamp says."""
-
-    times: Ints
-    clocks: Ints
-    ambiguous: bool = False  # Some date could be read two ways.
-    repeated: Ints | None = None  # As in Stamp, if any line is of the hour that clocks repeat.
-
-
-def read_times(shapes: Shapes, readings: Readings, book: Book) -> Stamps:
-    times, clocks = np.zeros(len(shapes), np.int64), np.full(len(shapes), Clock.NONE, np.int64)
-    if (lines := readings.having(Column.STAMP_HEAD)) is None:
-        return Stamps(times, clocks)
-    places: dict[bytes, Ints] = {}
-
-    def locate(among: Lines, column: int) -> Ints:
-        """Parts of a stamp often share an anchor: its head ends where its seconds start."""
-        key = readings.table[column].tobytes()
-        if key not in places:
-            places[key] = shapes.locate(among, readings.anchors(among, column))
-        return places[key]
-
-    start, head, tail, stop = (locate(lines, Column.STAMP_HEAD + part) for part in range(4))
-    for column, digits in ((Column.SECOND, 2), (Column.FRACTION, 3)):
-        if (having := readings.having(column)) is not None:
-            value, count = shapes.read_digits(locate(having, column), digits)
-            times[having] += value * (1000 if column == Column.SECOND else _FRACTION_SCALE[count])
-    # The rest of a stamp changes once a minute, so it is parsed once for all lines that share it.
-    keys = mix(hash_spans(shapes.buffer, start, head)) + hash_spans(shapes.buffer, tail, stop)
-    keys += shapes.buffer.take(stop - 1) == ord("Z")  # It lies in the slot of the seconds.
-    if readings.table[Column.DAY].any():
-        keys += readings[Column.DAY][lines].view(np.uint64)
-    firsts, codes = distinct(keys)
-    minutes = []
-    for first, key in zip(firsts.tolist(), keys[firsts].tolist(), strict=True):
-        if (minute := book.minutes.get(key)) is None:
-            line = first if isinstance(lines, slice) else lines[first]
-            text = shapes.data[start[first] : stop[first]].decode(errors="replace")
-            prefix = readings.recipes_of(np.array([line]))[0].stamp_prefix
-            stamp = read_stamp(prefix + text, bool(book.layout.day_first), book.zone)
-            minute = (0, Clock.NONE, False, 0)
-            if stamp:
-                minute = (stamp.ms - times[line], stamp.clock, stamp.ambiguous, stamp.repeated)
-                book.minutes[key] = minute
-        minutes.append(minute)
-    bases, kinds, ambiguous, later = np.array(minutes, np.int64).T
-    times[lines] += bases[codes]
-    clocks[lines] = kinds[codes]
-    repeated = None
-    if later.any():
-        repeated = np.zeros(len(shapes), np.int64)
-        repeated[lines] = later[codes]
-    return Stamps(times, clocks, book.layout.day_first is None and bool(ambiguous.any()), repeated)
+# A field with more values than this holds ids, and is not counted.
+MOST_NAMED, MOST_INSTANCES, MOST_IN_TROUBLE, MOST_IN_SENTENCE = 512, 4096, 64, 16
+_UNCOUNTED = frozenset({Role.SERVICE, Role.STREAM, Role.TRACE, Role.SPAN})
+_SIZES = {
+    prefix + ending: float(base**power)
+    for power, prefix in enumerate("kmgt", start=1)
+    for ending, base in (("b", 1000), ("ib", 1024), ("i", 1024))
+}
+_UNITS = {
+    **{name: ("ms", scale) for name, scale in UNIT_MS.items()},
+    **{name: ("bytes", scale) for name, scale in {**_SIZES, "bytes": 1.0}.items()},
+    "%": ("%", 1.0),
+}
+_NUMBER_FORM = re.compile(r"(-?)\0(?:\.\0)?(?:%|[A-Za-zµ]{1,3})?")
+_UNIT_AFTER = re.compile(r" ?(%|[A-Za-zµ]{1,5}\b)")
+_NO_MEASURE = re.compile(r"(?:^|[^a-z])(?:[pu]?id|port|version|code)$|Id$|ID$")
+_BLANKS = re.compile(r"\0[A-Za-z]*(?:[-.]\0[A-Za-z]*)*")
 
 
-def read_durations(shapes: Shapes, readings: Readings) -> Ints:
-    """Each line's duration on a logarithmic scale, or -1."""
-    steps = np.full(len(shapes), -1, np.int64)
-    if (lines := readings.having(Column.DURATION)) is None:
-        return steps
-    start = shapes.locate(lines, readings.anchors(lines, Column.DURATION))
-    whole, count = shapes.read_digits(start, 12)
-    after = start + count
-    dotted = shapes.buffer[after] == ord(".")
-    fraction, count = shapes.read_digits(after + dotted, 9)
-    after += dotted + count
-    # "500ms" and "2s" have one shape, so a unit that touches its number is read from the line.
-    letter, second = shapes.buffer[after], shapes.buffer[after + 1] == ord("s")
-    unit = np.where(letter == ord("s"), 10**9, _UNIT_NS[letter] * second)
-    unit = np.where(unit > 0, unit, readings.table[Column.UNIT_NS][readings.codes[lines]])
-    milliseconds = (whole + fraction / _POWERS_OF_TEN[count]) * unit / 1e6
-    steps[lines] = np.rint(np.log2(milliseconds + 1) * STEPS_PER_DOUBLING)
-    return steps
+class FieldName(NamedTuple):
+    """What the summary keeps one series of counts or numbers for."""
+
+    service: str
+    template: str  # Empty where the name means the same in all of the service's lines.
+    name: str
+    role: Role
+    unit: str = ""
+    most_values: int = 0  # 0 for a number.
+
+    @property
+    def key(self) -> int:
+        return text_key("\n".join(map(str, self)))
 
 
-def read_ids(shapes: Shapes, readings: Readings, column: Column, only: Ints | None = None) -> Keys:
-    """For each line, or `only` some, a key for the id in the column, or 0."""
-    keys = np.zeros(len(shapes), np.uint64)
-    if (lines := readings.having(column)) is not None:
-        if only is not None:
-            lines = only[readings.table[column][readings.codes[only]] >= 0]
-        start, stop = (shapes.locate(lines, readings.anchors(lines, column + i)) for i in (0, 1))
-        keys[lines] = hash_spans(shapes.buffer, start, stop)
-    return keys
+class Measure(NamedTuple):
+    field: FieldName
+    value: str
+    span: int
+    scale: float = 0.0  # Of a number, and negative if that is.
+
+
+def measures_of(record: Record, slots: Slots, variant: Variant) -> Iterator[Measure]:
+    instance = Field("instance", record.instance, Role.INSTANCE)
+    instance = next((f for f in record.fields if f.value is record.instance), instance)
+    if record.instance:
+        name = FieldName(variant.service, "", str(instance.name), Role.INSTANCE, "", MOST_INSTANCES)
+        yield Measure(name, record.instance, slots.span(record.instance))
+    for field in numbered(record.fields):
+        if field.role in _UNCOUNTED or field.value in EMPTY or field.value is record.instance:
+            continue
+        if (sound_of(field.name) or 0) < Sound.TOKEN and len(field.value) <= 2 * MAX_VALUE_BYTES:
+            yield from _of_field(field, record, slots, variant)
+
+
+def _of_field(field: Field, record: Record, slots: Slots, variant: Variant) -> Iterator[Measure]:
+    name, value, role = field.name, field.value, field.role
+    if slots.span(name):  # The key holds a name's short slots, as in "p99", but not its long ones.
+        name = slots.filled(name, lambda slot: _short_or_blank(slots.text(slot)))
+    name, role, span = str(name), Role.NAMED if role == Role.INSTANCE else role, slots.span(value)
+    number = (
+        role in (Role.NAMED, Role.POSITIONAL)
+        and span
+        and len(value) < 32
+        and _NUMBER_FORM.fullmatch(slots.form(value))
+    )
+    if number and not _NO_MEASURE.search(name):
+        unit, scale = _unit_of(value, span, record, slots)
+        series = FieldName(variant.service, variant.template, name, role, unit)
+        yield Measure(series, value, span, -scale if number[1] else scale)
+        if unit:
+            return
+    if role == Role.ROUTE and span:
+        value, span = _BLANKS.sub(BLANK, slots.form(value)), 0
+    if role != Role.POSITIONAL:
+        yield Measure(FieldName(variant.service, "", name, role, "", MOST_NAMED), value, span)
+    elif variant.level >= Level.WARN or not number:
+        most = MOST_IN_TROUBLE if variant.level >= Level.WARN else MOST_IN_SENTENCE
+        yield Measure(
+            FieldName(variant.service, variant.template, name, role, "", most), value, span
+        )
+
+
+def _unit_of(value: str, span: int, record: Record, slots: Slots) -> tuple[str, float]:
+    """A number's unit, and what to multiply it by to get that."""
+    if record.unit_ms and span == slots.span(record.duration):
+        return "ms", record.unit_ms
+    after = _UNIT_AFTER.match(slots.line, slots.edges[2 * slots.under(value)[-1] + 1])
+    if not after:
+        return "", 1.0
+    # Any letters that touch a number are its unit, but of words after it only those known to be.
+    return _UNITS.get(after[1].lower(), (after[1] if after[0] == after[1] else "", 1.0))
+
+
+def _short_or_blank(slot: str) -> str:
+    return slot if len(slot) <= SHORT_BYTES else BLANK

@@ -1,60 +1,101 @@
-"""Gives each line of a chunk its time, where its own stamp is missing, wild or not enough."""
+"""Gives each line its time: from its stamp, or if that is missing or wild, from its neighbours."""
 
 from __future__ import annotations
 
+import itertools
 import time
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from datetime import tzinfo
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from logscout.notices import Gravity, Notice
-from logscout.parse.page import Page
-from logscout.parse.stamps import DAY_MS, Clock
-from logscout.read.chunks import OVERLAP_BYTES, Chunk
-from logscout.scan.autumn import second_passes
-from logscout.scan.book import Book, Readings
-from logscout.scan.measures import read_times
-from logscout.scan.shapes import Ints, Shapes
+from logscout.parse.stamps import DAY_MS, Clock, Stamp, read_stamp
+from logscout.scan.kernel.loading import kernel
+from logscout.scan.kernel.tables import Bytes, Index, Ints
+from logscout.scan.spelling import spell
 
-# How far one line may lend its time or follow another. Every chunk sees this far past its edges.
-REACH_BYTES = OVERLAP_BYTES // 2
+if TYPE_CHECKING:
+    from logscout.scan.batches import Batch
+    from logscout.scan.events import Events, Reading
+
 WILD_MS = 366 * DAY_MS
 NEIGHBOURS = 20  # On each side.
+USUAL_MINUTES = 1000  # In one chunk.
+_NO_STAMP = Stamp(0, Clock.NONE)
 _AMBIGUOUS = "dates such as 01/02 were read month first; if not, give --date-order dmy"
 _WILD = "a stamp lies over a year from those around it, and was given their time"
 _UNTOLD = "nothing shows in which pass of the hour that the clocks repeat some lines were written"
 
 
-class Times(NamedTuple):
-    times: Ints
-    clocks: Ints
-    notices: list[Notice]
+class Stamps(NamedTuple):
+    """What the lines' own stamps say, beyond their times and clocks."""
+
+    ambiguous: bool  # Some date could be read two ways.
+    far_apart: bool
+    repeated: Ints | None  # As in Stamp, if any line is of the hour that clocks repeat.
 
 
-def times_of(
-    shapes: Shapes,
-    readings: Readings,
-    book: Book,
-    parts: Sequence[tuple[Chunk, Page]],
-    bounds: Ints,
-) -> Times:
-    """The shapes are those of the pages, each of which starts at its bound."""
-    times, clocks, ambiguous, repeated = read_times(shapes, readings, book)
-    notices = [Notice(Gravity.ASSUMED, "", _AMBIGUOUS)] if ambiguous else []
-    dated = times[clocks <= Clock.LOCAL]
-    far_apart = len(dated) and np.ptp(dated) > WILD_MS
-    for (chunk, page), start, stop in zip(parts, bounds, bounds[1:], strict=False):
-        own = slice(start, stop)
-        if repeated is not None and repeated[own].any():
-            second, guessed = second_passes(chunk, page, times[own], repeated[own], book)
-            times[own] += repeated[own] * second
-            notices += [Notice(Gravity.ASSUMED, chunk.source.name, _UNTOLD)] if guessed else []
-        if far_apart and len(wild := _wild_lines(times[own], clocks[own])):
-            clocks[start + wild] = Clock.NONE
-            notices.append(Notice(Gravity.ASSUMED, chunk.source.name, _WILD))
-    _lend_times(times, clocks, bounds, shapes.starts)
-    return Times(times, clocks, notices)
+def read_stamps(events: Events, zone: tzinfo | None) -> Stamps:
+    """Fill the events' times and clocks. The kernel reads the seconds, and Python each minute."""
+    shapes, cache, columns = events.shapes, events.cache, events.columns
+    minutes, firsts = np.empty((2, len(events)), np.int32)
+    for room in (USUAL_MINUTES, len(events) + 1):
+        seen = Index.with_room(room)
+        count = kernel().read_seconds(
+            shapes.lines, cache.learned.plans, columns, seen, minutes, firsts
+        )
+        if count >= 0:
+            break
+    firsts, day_first = firsts[:count], cache.reader.layout.day_first
+    pieces = [cache.meanings[plan].stamp for plan in columns.plans[firsts].tolist()]
+    spelled, ends = spell(shapes, cache, firsts, np.array(pieces, np.int32).reshape(-1, 2))
+    texts = spelled.tobytes()
+    stamps = [
+        read_stamp(texts[start:stop].decode(), bool(day_first), zone) or _NO_STAMP
+        for start, stop in itertools.pairwise(ends.tolist())
+    ]
+    starts, clocks, ambiguous, repeated = np.array([_NO_STAMP, *stamps], np.int64).T
+    starts[1:] -= columns.times[firsts]
+    np.add(columns.times, starts.take(minutes), out=columns.times)
+    clocks.astype(np.uint8).take(minutes, out=columns.clocks)
+    dated = starts[clocks <= Clock.LOCAL]
+    return Stamps(
+        day_first is None and bool(ambiguous.any()),
+        len(dated) > 0 and bool(np.ptp(dated) > WILD_MS - DAY_MS),
+        repeated.take(minutes) if repeated.any() else None,
+    )
+
+
+def place_in_time(events: Events, batch: Batch, reading: Reading) -> Iterator[Notice]:
+    from logscout.scan.autumn import second_passes
+
+    stamps, times, clocks = (
+        read_stamps(events, reading.zone),
+        events.columns.times,
+        events.columns.clocks,
+    )
+    if stamps.ambiguous:
+        yield Notice(Gravity.ASSUMED, "", _AMBIGUOUS)
+    events.depends_on_file = stamps.repeated is not None
+    doubtful = stamps.far_apart or stamps.repeated is not None
+    for piece, page, first in (
+        zip(batch.pieces, events.pages, events.first_records, strict=True) if doubtful else ()
+    ):
+        own, name = slice(page["start"], page["end"]), piece.chunk.source.name
+        if stamps.repeated is not None and (repeated := stamps.repeated[own]).any():
+            records = np.arange(own.start, own.stop) - first
+            second, guessed = second_passes(
+                piece.chunk, batch.layout, reading, records, times[own], repeated
+            )
+            times[own] += repeated * second
+            if guessed:
+                yield Notice(Gravity.ASSUMED, name, _UNTOLD)
+        if stamps.far_apart and len(wild := _wild_lines(times[own], clocks[own])):
+            clocks[own.start + wild] = Clock.NONE
+            yield Notice(Gravity.ASSUMED, name, _WILD)
+    kernel().lend_times(events.shapes.lines, events.pages, events.columns)
 
 
 def latest_plausible() -> int:
@@ -62,7 +103,7 @@ def latest_plausible() -> int:
     return int(time.time() * 1000) + 2 * DAY_MS
 
 
-def _wild_lines(times: Ints, clocks: Ints) -> Ints:
+def _wild_lines(times: Ints, clocks: Bytes) -> Ints:
     """Far from their neighbours, and either out of order with them or yet to come."""
     lines = np.flatnonzero(clocks <= Clock.LOCAL)
     dated = times[lines]
@@ -79,17 +120,3 @@ def _wild_lines(times: Ints, clocks: Ints) -> Ints:
     latest = latest_plausible()
     wild: Ints = lines[far[out_of_order | ((dated[far] > latest) & (usual[far] <= latest))]]
     return wild
-
-
-def _lend_times(times: Ints, clocks: Ints, bounds: Ints, starts: Ints) -> None:
-    """An untimed line takes the time of the nearest timed line above it, or else below it."""
-    lines = np.flatnonzero(clocks == Clock.NONE)
-    if len(lines) in (0, len(clocks)):
-        return
-    timed = np.flatnonzero(clocks != Clock.NONE)
-    below, pages = np.searchsorted(timed, lines), np.searchsorted(bounds, lines, "right")
-    for nearest in (np.minimum(below, len(timed) - 1), np.maximum(below - 1, 0)):
-        lenders = timed[nearest]
-        near = (bounds[pages - 1] <= lenders) & (lenders < bounds[pages])
-        near &= np.abs(starts[lenders] - starts[lines]) <= REACH_BYTES
-        times[lines[near]], clocks[lines[near]] = times[lenders[near]], clocks[lenders[near]]

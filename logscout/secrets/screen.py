@@ -23,13 +23,26 @@ def secret_screen(rules: Rules) -> str:
     qualified = f"(?i:(?:{any_of('secret_key')}).{{0,3}}key"
     qualified += f"|(?:[?&]|%3F|%26|&amp;|u0026|{any_of('secret_code').replace('|?', '')}).?code)"
     screens = [
-        _DISGUISES,
+        _by_content(rules),
         _sure_names(),
         qualified,
         # Not as one word of a sentence: "session opened".
         rf"{weak}(?:[^a-z ]| [^a-z]| \S{{7}}| (?:is|was|has|will|(?:re)?set|changed|now|to|val))",
         rf"(?:{programs()})[^-]*-|-[pP][^A-Za-z0-9]",
     ]
+    return "|".join(f"(?:{screen})" for screen in screens)
+
+
+@functools.cache
+def content_screen(rules: Rules) -> str:
+    """Matches every line in which a word with a digit could itself be, or name, a secret."""
+    kinds = ("password", "token", "doubtful", "faint")
+    names = f"(?i:{'|'.join(map(any_of, kinds))}|key|code|{programs()})"
+    return f"{_by_content(rules)}|{names}[A-Za-z]*[0-9]|[0-9][A-Za-z]*{names}|-[pP][A-Za-z]*[0-9]"
+
+
+def _by_content(rules: Rules) -> str:
+    screens = [_DISGUISES]
     for rule in rules["secret"]:
         hints = (re.sub(r"[ -/:-@\[-^`{-~]", _spellings, hint) for hint in rule.hints)
         screens.append(rule.options.get("screen") or f"(?i:{'|'.join(hints)})")

@@ -1,170 +1,250 @@
-"""Counts events by variant and time, in a form that merges in any order and stays bounded."""
+"""Adds counts up, in a form that stays bounded and does not depend on the order of adding."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from logscout.model import Level
 from logscout.parse.stamps import Clock
-from logscout.rules.loader import Rules
-from logscout.scan.recipes import Variant
-from logscout.scan.shapes import Arrays, distinct, mix
+from logscout.scan.kernel.tables import DROPPED, NUMBER_WIDENING, PAIR_WIDENING, RECORD_BITS, Ints
+from logscout.scan.measures import FieldName
+from logscout.scan.variants import Variant
+from logscout.summary.counter import Counted, Hints, least_shift, no_rows
+from logscout.summary.tables import PLACE, Tables, concatenated
 
-# Buckets are a power of two wide and double as needed, so every order of merging ends at one width.
-MAX_BUCKETS = 512
-MAX_CELLS = 150_000
-MAX_VARIANTS = 50_000
-MAX_STEPS = 200_000
+# The most rows of each table. Past that its buckets widen, and if that fails its least telling go.
+MAX_ROWS = {"cells": 150_000, "pairs": 100_000, "values": 200_000, "numbers": 150_000}
+MAX_VARIANTS = 60_000
+# A variant with more lines than this is routine, and its changes are kept only by bucket.
+MAX_CHANGES_EACH, MAX_CHANGES = 10_000, 100_000
 TRACES_PER_VARIANT = 24
 RARE_LINES = "<other rare lines>"
-_MERGE_AT_ROWS = 80_000
-_CELL = ["variant", "log", "before", "clock"]
-_STEP = ["previous", "variant", "log", "before"]
-_TRACE = ["variant", "log", "trace", "clock", "time"]
-
-Widths = Mapping[int, int]
+# A field with more than so many values has buckets so many doublings wider than the cells'.
+VALUE_WIDENINGS = ((4, 2), (16, 4), (64, PAIR_WIDENING))
+MAX_SHIFT = 44  # One bucket then holds five centuries.
+_MERGE_AT_ROWS = 200_000
 
 
 @dataclass
-class Counts:
-    cells: Arrays
-    steps: Arrays  # Pairs of variants that follow each other within a request.
-    traces: Arrays  # The requests in which failures occur.
-
-    def move(self, records: int) -> None:
-        """Renumber a chunk's records from the start of its file."""
-        for end in ("first", "last"):
-            self.cells[end] += records * (self.cells["clock"] == Clock.NONE)
-            self.cells[f"{end}_at"] += records
-
-
-def count_events(events: Arrays, widths: Widths) -> Counts:
-    times, positions, durations = events["time"], events["position"], events["duration"]
-    cells = {name: events[name] for name in _CELL}
-    cells |= {"first": times, "first_at": positions, "last": times, "last_at": positions}
-    cells |= {"count": np.ones(len(times), np.int64), "duration": np.maximum(durations, 0)}
-    cells["measured"] = (durations >= 0).astype(np.int64)
-    following = np.flatnonzero(events["previous"])
-    failing = np.flatnonzero((events["trace"] != 0) & ~events["before"])
-    return Counts(
-        # Where untimed events fall in their file is not known yet, so each keeps a cell.
-        _regroup(cells, {**widths, Clock.NONE: 1}),
-        {name: events[name][following] for name in _STEP} | {"count": cells["count"][following]},
-        {name: events[name][failing] for name in _TRACE},
-    )
-
-
-@dataclass
-class Tally:
-    rules: Rules
+class Aggregator:
     variants: dict[int, Variant] = field(default_factory=dict)
-    widths: dict[int, int] = field(default_factory=lambda: dict.fromkeys(Clock, 1))
-    overflowed: bool = False
-    _parts: list[Counts] = field(default_factory=list)
-    _new_rows: int = 0
+    fields: dict[int, FieldName] = field(default_factory=dict)
+    hints: Hints = field(default_factory=Hints)
+    floors: dict[str, int] = field(default_factory=lambda: dict.fromkeys(MAX_ROWS, 0))  # Of shifts.
+    shapes: set[int] = field(default_factory=set)
+    overflowed: bool = False  # Rare variants were counted together.
+    _parts: list[Tables] = field(default_factory=list)
+    _new_rows: int | None = None  # None while all is merged.
     _added: int = 0
+    _occupied: dict[int, Ints] = field(default_factory=dict)  # By clock: a time in each bucket.
 
-    def add(self, counts: Counts, variants: Mapping[int, Variant]) -> None:
-        self._parts.append(counts)
-        self.variants.update(variants)
-        # Wider buckets shrink every later chunk's counts, so the first merges come early.
-        early = len(self._parts) > 1 and self._added.bit_count() == 1
+    def add(self, counted: Counted) -> None:
+        self._parts += counted.parts
+        self.variants.update(counted.variants)
+        self.fields.update(counted.fields)
+        self.shapes |= counted.shapes
+        self.learn(Hints(counted.shifts, dict.fromkeys(counted.dropped, DROPPED)))
+        self._new_rows = (self._new_rows or 0) + sum(part.rows for part in counted.parts)
+        for part in counted.parts:
+            self._widen_for(part.cells)
+        # What is learned of the fields shrinks every later job's counts, so one merge comes early.
         self._added += 1
-        self._new_rows += (
-            len(counts.cells["log"]) + len(counts.steps["log"]) + len(counts.traces["log"])
-        )
-        if early or self._new_rows > _MERGE_AT_ROWS or len(self._parts) > 500:
+        early = self._added == 4
+        if early or self._new_rows > _MERGE_AT_ROWS or len(self._parts) > 200:
             self.merged()
 
-    def merged(self) -> Counts:
-        cells = _concatenate([part.cells for part in self._parts])
-        steps = pl.DataFrame(_concatenate([part.steps for part in self._parts]))
-        traces = pl.DataFrame(_concatenate([part.traces for part in self._parts]))
-        self._parts, self._new_rows = [], 0
+    def learn(self, hints: Hints) -> None:
+        widenings = dict(self.hints.widenings)
+        for key, widening in hints.widenings.items():
+            both = (widening, widenings.get(key, 0))
+            widenings[key] = DROPPED if DROPPED in both else max(both)
+        shifts = tuple(map(max, hints.shifts, self.hints.shifts))
+        self.hints = Hints(shifts, widenings, self.hints.routine | hints.routine)
+
+    def joined_with(self, other: Aggregator) -> Aggregator:
+        if not (self._parts and other._parts):
+            return copy.copy(self if self._parts else other)
+        both = Aggregator(
+            self.variants | other.variants,
+            self.fields | other.fields,
+            self.hints,
+            {name: max(floor, other.floors[name]) for name, floor in self.floors.items()},
+            self.shapes | other.shapes,
+            self.overflowed or other.overflowed,
+            self._parts + other._parts,
+            _new_rows=0,
+        )
+        both.learn(other.hints)
+        return both
+
+    def change(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+        self._parts = [part.each(change) for part in self._parts]
+
+    def drop_logs(self, logs: Collection[int]) -> None:
+        self.change(lambda table: table.filter(~pl.col("log").is_in(list(logs))))
+
+    def renumber(self, files: Sequence[int], logs: Mapping[int, int]) -> None:
+        """Each old index of a file, or of a log, leads to its new one."""
+        moves = pl.lit(pl.Series(files) - pl.int_range(len(files), eager=True)) * (1 << RECORD_BITS)
+
+        def renumbered(table: pl.DataFrame) -> pl.DataFrame:
+            positions = (
+                pl.col(n) for n in ("first_at", "last_at", "position") if n in table.columns
+            )
+            moved = (at + moves.gather(at // (1 << RECORD_BITS)) for at in positions)
+            return table.with_columns(*moved, pl.col("log").replace(logs))
+
+        self.change(renumbered)
+
+    def widest_shifts(self) -> list[int]:
+        """By clock: every table's buckets lie within buckets of this width."""
+        return [max(shift + PAIR_WIDENING, *self.floors.values()) for shift in self.hints.shifts]
+
+    def merged(self) -> Tables:
+        if self._new_rows is None:
+            return self._parts[0] if self._parts else no_rows()
+        tables, self._parts = concatenated(self._parts or [no_rows()]), []
         if len(self.variants) > MAX_VARIANTS:
-            cells["variant"] = self._fold_rare_variants(cells)
-        self._widen_to_fit(cells)
-        cells = _regroup(cells, self.widths)
-        while len(cells["log"]) > MAX_CELLS and min(self.widths.values()) < 1 << 44:
-            self.widths = {clock: width * 2 for clock, width in self.widths.items()}
-            cells = _regroup(cells, self.widths)
-        steps = steps.group_by(_STEP).agg(pl.col("count").sum())
-        if len(steps) > MAX_STEPS:
-            steps = steps.top_k(MAX_STEPS // 2, by=["count", *_STEP])
-        self._parts.append(Counts(cells, _arrays(steps), _arrays(_sample_traces(traces))))
+            tables = self._with_rare_variants_folded(tables)
+        tables = tables._replace(cells=self._cells(tables.cells))
+        tables = tables._replace(
+            pairs=self._pairs(tables.pairs), numbers=self._numbers(tables.numbers)
+        )
+        tables = tables._replace(
+            values=self._values(tables.values), changes=self._changes(tables.changes)
+        )
+        self._parts, self._new_rows = [tables._replace(traces=_sample_of(tables.traces))], None
         return self._parts[0]
 
-    def _widen_to_fit(self, cells: Arrays) -> None:
-        clocks, times = cells["clock"], cells["first"]
-        widths = dict(self.widths)
-        for clock in Clock:
-            occupied = pl.Series(times[clocks == clock] // widths[clock]).unique()
-            while len(occupied) > MAX_BUCKETS:
-                occupied = (occupied // 2).unique()
-                widths[clock] *= 2
-        self.widths = widths
+    def _widen_for(self, cells: pl.DataFrame) -> None:
+        clocks, times = cells["clock"].to_numpy(), cells["first"].to_numpy()
+        shifts = list(self.hints.shifts)
+        for clock in np.flatnonzero(np.bincount(clocks)).tolist():
+            own = np.append(self._occupied.get(clock, times[:0]), times[clocks == clock])
+            shift = shifts[clock] = least_shift(own, shifts[clock])
+            self._occupied = self._occupied | {
+                clock: pl.Series(own >> shift << shift).unique().to_numpy()
+            }
+        self.hints = self.hints._replace(shifts=tuple(shifts))
 
-    def _fold_rare_variants(self, cells: Arrays) -> NDArray[np.int64]:
-        """Keep the grave, the changes and the common; count the rest together."""
-        levels, templates = ([variant[i] for variant in self.variants.values()] for i in (1, 2))
-        table = pl.DataFrame({"variant": list(self.variants), "level": levels, "text": templates})
-        counted = pl.DataFrame({name: cells[name] for name in ("variant", "count")})
-        totals = counted.group_by("variant").agg(pl.col("count").sum())
-        notable = f"{self.rules['crash'].any}|{self.rules['change'].any}"
-        ranked = table.join(totals, "variant").sort(
-            pl.col("count") > 2,
-            pl.col("text").str.contains(notable),
-            pl.col("level") >= Level.ERROR,
-            "variant",
-            descending=True,
-        )["variant"]
+    def _cells(self, cells: pl.DataFrame) -> pl.DataFrame:
+        self._widen_for(cells)
+        # A cell's first and last events are the extremes by time, and among equals by position.
+        wide, ends = pl.lit(1 << 63, pl.Int128), ("first", "last")
+        packed = cells.with_columns(
+            *(pl.col(end).cast(pl.Int128) * wide + pl.col(f"{end}_at") for end in ends),
+            time="first",
+        )
+        sums = pl.col("duration", "count", "measured", "unitless").sum()
+        merged = self._fitted(
+            "cells", packed, ["variant"], 0, pl.col("first").min(), pl.col("last").max(), sums
+        )
+        self.learn(Hints((self.floors["cells"],) * len(Clock)))
+        return merged.with_columns(
+            *((pl.col(end) % wide).cast(pl.Int64).alias(f"{end}_at") for end in ends),
+            *((pl.col(end) // wide).cast(pl.Int64) for end in ends),
+        ).select(cells.columns)
+
+    def _pairs(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        keys = ["previous", "variant"]
+        merged = self._fitted("pairs", pairs, keys, PAIR_WIDENING, pl.col("count").sum())
+        if len(merged) > MAX_ROWS["pairs"]:
+            merged = merged.top_k(MAX_ROWS["pairs"] // 2, by=["count", *keys, *PLACE])
+        return merged.select(pairs.columns)
+
+    def _numbers(self, numbers: pl.DataFrame) -> pl.DataFrame:
+        sums, ends = (
+            pl.col("count", "high", "low").sum(),
+            (pl.col("least").min(), pl.col("most").max()),
+        )
+        merged = self._fitted("numbers", numbers, ["field"], NUMBER_WIDENING, sums, *ends)
+        return self._without_least_telling("numbers", merged).select(numbers.columns)
+
+    def _values(self, values: pl.DataFrame) -> pl.DataFrame:
+        found = {}
+        for key, distinct in values.group_by("field").agg(pl.col("value").n_unique()).rows():
+            widening = max((by for above, by in VALUE_WIDENINGS if distinct > above), default=0)
+            if widening or distinct > self.fields[key].most_values:
+                found[key] = DROPPED if distinct > self.fields[key].most_values else widening
+        self.learn(Hints(widenings=found))
+        known = pl.col("field").replace_strict(
+            self.hints.widenings, default=0, return_dtype=pl.Int64
+        )
+        kept = values.with_columns(widening=known).filter(pl.col("widening") != DROPPED)
+        keys, count = ["field", "value", "failing", "widening"], pl.col("count").sum()
+        merged = self._fitted("values", kept, keys, pl.col("widening"), count)
+        return self._without_least_telling("values", merged).select(values.columns)
+
+    def _changes(self, changes: pl.DataFrame) -> pl.DataFrame:
+        if len(changes) > MAX_CHANGES_EACH:
+            sizes = changes.group_by("variant").len().sort("len", "variant")
+            too_many = (pl.col("len") > MAX_CHANGES_EACH) | (pl.col("len").cum_sum() > MAX_CHANGES)
+            self.learn(Hints(routine=frozenset(sizes.filter(too_many)["variant"])))
+        routine = list(self.hints.routine)
+        return changes.filter(~pl.col("variant").is_in(routine)) if routine else changes
+
+    def _fitted(
+        self,
+        name: str,
+        table: pl.DataFrame,
+        keys: list[str],
+        widening: pl.Expr | int,
+        *sums: pl.Expr,
+    ) -> pl.DataFrame:
+        """The table by its keys and buckets, which widen until it has few enough rows."""
+        widths = pl.lit(pl.Series([1 << shift for shift in range(63)]))
+        own = pl.lit(pl.Series(self.hints.shifts)).gather("clock") + widening
+        while True:
+            width = widths.gather(own.clip(lower_bound=self.floors[name]))
+            table = table.group_by(*keys, *PLACE, time=pl.col("time") // width * width).agg(*sums)
+            if len(table) <= MAX_ROWS[name] or self.floors[name] >= MAX_SHIFT:
+                return table
+            self.floors = self.floors | {
+                name: max(self.floors[name], table.select(own.min()).item()) + 1
+            }
+
+    def _without_least_telling(self, name: str, table: pl.DataFrame) -> pl.DataFrame:
+        """Fields of a whole service stay before those of one template, and common before rare."""
+        if len(table) <= MAX_ROWS[name]:
+            return table
+        local = [key for key, named in self.fields.items() if named.template]
+        fields = table.group_by("field").agg(pl.len(), pl.col("count").sum())
+        ranked = fields.sort(pl.col("field").is_in(local), -pl.col("count"), "field")
+        gone = ranked.filter(pl.col("len").cum_sum() > MAX_ROWS[name] // 2)["field"].to_list()
+        self.learn(Hints(widenings=dict.fromkeys(gone, DROPPED)))
+        self.fields = {key: self.fields[key] for key in self.fields.keys() - gone}
+        return table.filter(~pl.col("field").is_in(gone))
+
+    def _with_rare_variants_folded(self, tables: Tables) -> Tables:
+        """Keep the common, the changes and the grave; count the rest together."""
+        grave = [key for key, variant in self.variants.items() if variant.level >= Level.ERROR]
+        key, totals = pl.col("variant"), tables.cells.group_by("variant").agg(pl.col("count").sum())
+        changes = tables.changes["variant"].to_list()
+        order = (pl.col("count") > 2, key.is_in(changes), key.is_in(grave), key)
+        ranked = totals.sort(order, descending=True)["variant"]
         kept = {key: self.variants[key] for key in ranked.head(MAX_VARIANTS // 2)}
         rare = {level: Variant("", level, RARE_LINES) for level in Level}
         keys = {level: variant.key for level, variant in rare.items()}
         folded = {key: keys[self.variants[key].level] for key in ranked.slice(len(kept))}
         self.variants = kept | {keys[level]: variant for level, variant in rare.items()}
         self.overflowed |= bool(folded)
-        return counted["variant"].replace(folded).to_numpy()
+        known = key.is_in(list(kept))
+        return tables._replace(
+            cells=tables.cells.with_columns(key.replace(folded)),
+            changes=tables.changes.filter(known),
+            traces=tables.traces.filter(known),
+        )
 
 
-def _arrays(frame: pl.DataFrame) -> Arrays:
-    return {column.name: column.to_numpy() for column in frame}
-
-
-def _concatenate(parts: list[Arrays]) -> Arrays:
-    """Each part gives its column up, so that the rows are never held twice."""
-    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
-
-
-def _regroup(cells: Arrays, widths: Widths) -> Arrays:
-    """A cell's first and last events are the extremes by time, and among equals by position."""
-    shifts = np.array([widths[clock].bit_length() - 1 for clock in Clock])
-    buckets = cells["first"] >> shifts.take(cells["clock"])
-    place = buckets << 22 | cells["log"] << 4 | cells["clock"] << 1 | cells["before"]
-    firsts, group = distinct(mix(place.view(np.uint64)) + cells["variant"].view(np.uint64))
-    merged = {name: cells[name][firsts] for name in _CELL}
-    for end, extreme, worst in (("first", np.minimum, 1 << 62), ("last", np.maximum, 0)):
-        merged[end] = cells[end][firsts]
-        extreme.at(merged[end], group, cells[end])
-        tied = np.flatnonzero(cells[end] == merged[end][group])
-        merged[f"{end}_at"] = np.full(len(firsts), worst)
-        extreme.at(merged[f"{end}_at"], group[tied], cells[f"{end}_at"][tied])
-    for name in ("count", "duration", "measured"):
-        merged[name] = np.zeros(len(firsts), np.int64)
-        np.add.at(merged[name], group, cells[name])
-    return merged
-
-
-def _sample_traces(traces: pl.DataFrame) -> pl.DataFrame:
+def _sample_of(traces: pl.DataFrame) -> pl.DataFrame:
     """The lowest keys: failures that share requests then share their samples too."""
     if traces.is_empty():
         return traces
-    earliest = traces.group_by("variant", "log", "trace", "clock").agg(pl.col("time").min())
-    return earliest.filter(
-        pl.col("trace").rank("dense").over("variant", "log") <= TRACES_PER_VARIANT
-    )
+    earliest = traces.group_by("variant", "trace", *PLACE).agg(pl.col("time").min())
+    lowest = pl.col("trace").rank("dense").over("variant", "log") <= TRACES_PER_VARIANT
+    return earliest.filter(lowest).select(traces.columns)

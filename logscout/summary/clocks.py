@@ -14,7 +14,7 @@ import polars as pl
 from logscout.notices import Gravity, Notice
 from logscout.parse.stamps import DAY_MS, NO_YEAR, Clock
 from logscout.scan.catalog import Catalog
-from logscout.scan.shapes import Ints
+from logscout.scan.kernel.tables import Ints
 from logscout.scan.times import latest_plausible
 from logscout.summary.offsets import (
     MIN_EVENTS,

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-
-import numpy as np
 
 from logscout.parse.classify import Line
 from logscout.parse.lines import LineReader
 from logscout.parse.page import Page, read_page
+from logscout.parse.spread import safe_window
 from logscout.read.chunks import Chunk, chunks_of
 from logscout.read.sources.source import SourceChanged
-from logscout.scan.blocks import writers_of
-from logscout.scan.book import Book, book_for
-from logscout.scan.extract import RECORD_BITS
-from logscout.scan.hiding import without_spread_secrets
-from logscout.scan.shapes import Shapes
+from logscout.scan.events import Events, Reading, events_of_pages
+from logscout.scan.hiding import marked_lines
+from logscout.scan.kernel.tables import RECORD_BITS
+from logscout.scan.shape_cache import shape_cache_for
 from logscout.summary.summary import Summary
 
 
@@ -42,17 +40,12 @@ def start_of(file: int) -> int:
     return file << RECORD_BITS
 
 
-def read_rows(page: Page, wanted: range, book: Book, origin: int, lines_above: int) -> list[Row]:
-    """`origin` is the position of the page's first record, overlap included."""
-    shapes = Shapes(page.slice(wanted.start, wanted.stop))
-    readings = book.read(shapes)
-    recipes = readings.recipes_of(np.arange(len(shapes)))
-    writers = writers_of(shapes, readings, np.zeros(len(shapes), np.int64)).tolist()
+def rows_of(events: Events, lines: Iterable[int], numbers: Iterable[int], origin: int) -> list[Row]:
+    """`origin` is the position of the events' first line."""
+    writers = events.blocks.writers
     return [
-        Row(origin + at, lines_above + page.line(at) + 1, raw, recipe.line, writer)
-        for at, raw, recipe, writer in zip(
-            wanted, shapes.data.split(b"\n"), recipes, writers, strict=False
-        )
+        Row(origin + at, number, events.shapes.line(at), events.meaning(at).line, int(writers[at]))
+        for at, number in zip(lines, numbers, strict=True)
     ]
 
 
@@ -75,15 +68,25 @@ class LineFetcher:
 
     def raw(self, position: int) -> str:
         page, index, _ = self._find(position)
-        return page.text(index)
+        return self._window(position, page, range(index, index + 1)).text(0)
 
     def around(self, position: int, before: int, after: int) -> list[Row]:
         """Fewer rows come where the file, or the text that its chunk carries, ends."""
         page, index, lines_above = self._find(position)
-        catalog = self._catalog
-        book = book_for(catalog.rules, catalog.entries[file_of(position)].layout, catalog.zone)
-        wanted = range(max(0, index - before), min(len(page), index + after + 1))
-        return read_rows(page, wanted, book, position - index, lines_above)
+        wanted, catalog = (
+            range(max(0, index - before), min(len(page), index + after + 1)),
+            self._catalog,
+        )
+        cache = shape_cache_for(catalog.rules, catalog.entries[file_of(position)].layout)
+        reading = Reading(catalog.rules, catalog.zone, catalog.options.redact)
+        events = events_of_pages([self._window(position, page, wanted)], cache, reading)
+        numbers = (lines_above + page.line(at) + 1 for at in wanted)
+        return rows_of(events, range(len(wanted)), numbers, position - index + wanted.start)
+
+    def _window(self, position: int, page: Page, wanted: range) -> Page:
+        if not self._catalog.options.redact:
+            return page.window(wanted)
+        return safe_window(page, wanted, self.reader(file_of(position)), marked_lines)
 
     def between(self, start: int, stop: int) -> list[Row]:
         rows: list[Row] = []
@@ -108,5 +111,4 @@ class LineFetcher:
         if not (self._page and self._page[0] == file and self._page[1] < wanted):
             self._chunks = enumerate(chunks_of(source, options.chunk_bytes))
         chunk = next(chunk for index, chunk in self._chunks if index == wanted)
-        page = read_page(chunk, self.reader(file))
-        return without_spread_secrets(page, self.reader(file)) if options.redact else page
+        return read_page(chunk, self.reader(file))

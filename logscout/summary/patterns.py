@@ -18,8 +18,13 @@ _LABEL = r"^([A-Za-z_.]+=)"
 _MEANINGFUL = r"[0-9]\W*$|^\W*[A-Za-z]{3,}(?:ed|ing)\W*$|^\W*[A-Z_]{2,}\W*$|Error|Exception|^←$"
 
 
-def cluster(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-    """Add `shared`, the template that a variant's siblings have in common, and its `pattern` id."""
+def with_patterns(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Add `shared`, the template that a variant's siblings have in common, and two ids.
+
+    A variant's `own_id` comes from its lines alone, so it is the same in any file or pipe. Its
+    `pattern` has the id of the sibling that came first, which later lines do not change.
+    The variants come in the order of their first events. `stated` is the service that lines name.
+    """
     variants = variants.with_columns(shared="template")
     key = ["service", "level", "shared"]
     for _ in range(ROUNDS if len(variants) else 0):
@@ -28,16 +33,21 @@ def cluster(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
             break
         variants = variants.join(joined, key, "left", maintain_order="left")
         variants = variants.with_columns(shared=pl.coalesce("joined", "shared")).drop("joined")
-    digests = [
-        hashlib.sha256(f"{service}\n{level}\n{shared}".encode()).hexdigest()[:16]
-        for service, level, shared in variants.select(key).iter_rows()
-    ]
-    full = pl.lit(pl.Series(digests, dtype=pl.String))
-    variants = variants.with_columns(pattern=full, short=full.str.head(ID_DIGITS))
-    unique = pl.col("pattern").n_unique().over("short") == 1
-    return variants.with_columns(pattern=pl.when(unique).then("short").otherwise("pattern")).drop(
-        "short"
-    )
+    ids: dict[str, None] = {}
+    for service, stated, level, template in variants.select(
+        "service", "stated", "level", "template"
+    ).rows():
+        digest = _digest(stated, level, template)[:ID_DIGITS]
+        if digest in ids:  # Two logs have these lines, or by chance another variant has the id.
+            longer = _digest(service, level, f"{template}\n")
+            digest = longer if longer[:ID_DIGITS] in ids else longer[:ID_DIGITS]
+        ids[digest] = None
+    variants = variants.with_columns(own_id=pl.Series(list(ids), dtype=pl.String))
+    return variants.with_columns(pattern=pl.col("own_id").first().over(key))
+
+
+def _digest(service: str, level: int, template: str) -> str:
+    return hashlib.sha256(f"{service}\n{level}\n{template}".encode()).hexdigest()[:16]
 
 
 def _join_siblings(templates: pl.DataFrame, rules: Rules) -> pl.DataFrame:

@@ -6,9 +6,12 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, timedelta
 
+import numpy as np
+
 from logscout.model import LogscoutError, ScanOptions
 from logscout.parse.stamps import DAY_MS, Clock, day_comes_first, is_stamp, read_stamp
-from logscout.scan.shapes import Arrays
+from logscout.scan.events import Events
+from logscout.scan.kernel.tables import Bytes
 from logscout.summary.clocks import Clocks, moment
 
 _UNIT_MS = {"s": 1000, "m": 60_000, "h": 3_600_000, "d": DAY_MS, "w": 7 * DAY_MS}
@@ -23,16 +26,16 @@ class Period:
     since: int | None
     until: int | None
 
-    def select(self, events: Arrays) -> Arrays:
-        """Drop what comes after the period, and mark what comes before it as the baseline."""
-        axes, times = self.clocks.place(events["log"], events["clock"], events["time"])
-        timed = (axes == self.clocks.main) & ~events["before"]
+    def sides(self, events: Events) -> Bytes:
+        """For each line: 0 if it is not its chunk's own or comes after, 2 if before, and else 1."""
+        logs, columns = events.by_line(events.pages["log"]), events.columns
+        axes, times = self.clocks.place(logs, columns.clocks.astype(np.int64), columns.times)
+        sides, timed = events.own.copy(), axes == self.clocks.main
         if self.since is not None:
-            events = events | {"before": events["before"] | (timed & (times < self.since))}
+            sides[timed & (times < self.since)] *= 2
         if self.until is not None:
-            kept = ~(timed & (times > self.until))
-            events = {name: column[kept] for name, column in events.items()}
-        return events
+            sides[timed & (times > self.until)] = 0
+        return sides
 
     def describe(self) -> str:
         ends = (("since", self.since), ("until", self.until))

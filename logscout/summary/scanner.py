@@ -1,136 +1,161 @@
-"""One pass over a catalog's chunks, adding up what each holds."""
+"""Reads logs into an aggregator, and when it is fed them again, only what they have gained."""
 
 from __future__ import annotations
 
 import functools
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
-
-import polars as pl
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from logscout.notices import Notice
-from logscout.parse.lines import LineReader
-from logscout.parse.page import read_page
-from logscout.read.chunks import chunks_of
+from logscout.scan import rare_words
+from logscout.scan.batches import Batch, Piece, pieces_of
 from logscout.scan.catalog import Catalog
-from logscout.scan.extract import Reading, extract_events
-from logscout.scan.jobs import Job, Piece, run_in_order
-from logscout.scan.recipes import Variant
-from logscout.summary.aggregator import Counts, Tally, Widths, count_events
-from logscout.summary.clocks import Clocks, line_up
-from logscout.summary.period import Period, read_period
+from logscout.scan.events import Reading
+from logscout.scan.rare_words import Vocabulary
+from logscout.scan.shape_cache import Crowded
+from logscout.scan.workers import run_in_order
+from logscout.summary.aggregator import Aggregator
+from logscout.summary.counter import Hints
+from logscout.summary.extent import Extent
+from logscout.summary.jobs import all_sides, do_job, jobs_of
 
-LARGE_BYTES = 16 << 20
-SURVEY_BYTES = 512 << 10
 Progress = Callable[[int], None]  # Called with the bytes of text read so far.
 
 
-class Size(NamedTuple):
-    """What one chunk holds."""
-
-    file: int
-    lines: int
-    records: int
-    bytes: int
-    reframed: bool  # Its records are not simply its lines.
-
-
-@dataclass
-class Extent:
-    """Where each chunk of one file starts. The last entries are the file's totals."""
-
-    lines: list[int] = field(default_factory=lambda: [0])
-    records: list[int] = field(default_factory=lambda: [0])
-    reframed: bool = False
-
-    def add(self, size: Size) -> None:
-        self.lines.append(self.lines[-1] + size.lines)
-        self.records.append(self.records[-1] + size.records)
-        self.reframed |= size.reframed
-
-
 @dataclass(frozen=True)
-class Partial:
-    counts: Counts
-    variants: dict[int, Variant]
-    sizes: list[Size]
-    notices: list[Notice]
+class Scan:
+    """All that was read, as of one moment."""
 
-
-@dataclass(frozen=True)
-class Sweep:
-    tally: Tally
-    cells: pl.DataFrame
-    steps: pl.DataFrame
-    traces: pl.DataFrame
+    aggregator: Aggregator
     extents: list[Extent]
-    text_bytes: int
-    notices: list[Notice]
+    vocabulary: Vocabulary | None
 
+    @property
+    def text_bytes(self) -> int:
+        return sum(chunk.size.bytes for extent in self.extents for chunk in extent.chunks)
 
-def reading_of(catalog: Catalog) -> Reading:
-    # Compressed text is reckoned at ten times its size.
-    size = sum(e.source.size * (10 if e.source.streamed else 1) for e in catalog.entries)
-    return Reading(catalog.rules, catalog.zone, size > LARGE_BYTES, catalog.options.redact)
-
-
-def count_job(reading: Reading, period: Period | None, task: tuple[Job, Widths]) -> Partial:
-    job, widths = task
-    reader = LineReader(reading.rules, job.layout)
-    pages = [read_page(piece.chunk, reader) for piece in job.pieces]
-    events = extract_events(job, pages, reading)
-    columns = period.select(events.columns) if period else events.columns
-    sizes = [
-        Size(
-            file,
-            page.line_count,
-            page.last - page.first,
-            chunk.stop - chunk.start,
-            page.lines is not None,
+    @property
+    def notices(self) -> list[Notice]:
+        return sorted(
+            {n for extent in self.extents for chunk in extent.chunks for n in chunk.notices}
         )
-        for (file, _, _, chunk, _), page in zip(job.pieces, pages, strict=True)
-    ]
-    counts = count_events(columns, widths)
-    variants = {key: events.variants[key] for key in set(counts.cells["variant"].tolist())}
-    return Partial(counts, variants, sizes, events.notices)
+
+    @property
+    def losses(self) -> list[Notice]:
+        return [notice for notice in self.notices if notice.gravity.is_loss]
+
+    def lines_above(self, batch: Batch) -> list[int]:
+        return [self.extents[piece.file].lines[piece.number] for piece in batch.pieces]
+
+    def reading(self, catalog: Catalog) -> Reading:
+        return Reading(catalog.rules, catalog.zone, catalog.options.redact, self.vocabulary)
 
 
-def sweep(
-    catalog: Catalog, jobs: Iterable[Job], period: Period | None, progress: Progress | None = None
-) -> Sweep:
-    tally, extents = Tally(catalog.rules), [Extent() for _ in catalog.entries]
-    notices: dict[Notice, None] = {}
-    text_bytes = 0
-    work = functools.partial(count_job, reading_of(catalog), period)
-    for partial in run_in_order(work, ((job, tally.widths) for job in jobs), catalog.options):
-        # A later chunk of a file is always a job by itself.
-        partial.counts.move(extents[partial.sizes[0].file].records[-1])
-        tally.add(partial.counts, partial.variants)
-        for size in partial.sizes:
-            extents[size.file].add(size)
-            text_bytes += size.bytes
-        notices.update(dict.fromkeys(partial.notices))
-        if progress:
-            progress(text_bytes)
-    counts = tally.merged()
-    cells, steps, traces = map(pl.DataFrame, (counts.cells, counts.steps, counts.traces))
-    return Sweep(tally, cells, steps, traces, extents, text_bytes, sorted(notices))
+class Scanner:
+    """A file's last chunk is counted apart, since a line or an event in it may be unfinished."""
 
+    def __init__(self) -> None:
+        self._whole: Aggregator | None = None
+        self._start_over([], None)
 
-def survey(catalog: Catalog) -> Clocks:
-    """Line the logs up from the two ends of each file, without reading what lies between."""
+    def feed(self, catalog: Catalog, progress: Progress | None = None) -> bool:
+        """Catch up with the catalog's files, and say whether there was anything to read."""
+        extents = [Extent(entry, catalog.logs[entry.log]) for entry in catalog.entries]
+        if (files := self._carry_over(extents, catalog)) is None:
+            self._start_over(extents, None)
+            files = list(range(len(extents)))
+        try:
+            if files:
+                self._read(catalog, files, progress, may_refuse=True)
+        except Crowded:
+            fresh = [Extent(extent.entry, extent.log) for extent in extents]
+            self._start_over(fresh, rare_words.choose_vocabulary(catalog))
+            self._read(catalog, range(len(fresh)), progress, may_refuse=False)
+        return bool(files)
 
-    def ends() -> Iterator[Job]:
-        for file, entry in enumerate(catalog.entries):
-            chunks = chunks_of(entry.source, SURVEY_BYTES)
-            for chunk in [next(chunks), *deque(chunks, maxlen=2)]:
-                yield Job(entry.layout, (Piece(file, entry.log, entry.baseline, chunk),))
+    def snapshot(self) -> Scan:
+        if self._whole is None:
+            self._whole = self._settled.joined_with(self._tails)
+            self._whole.merged()
+        return Scan(self._whole, self._extents, self._vocabulary)
 
-    return line_up(sweep(catalog, ends(), None).cells, catalog)
+    def _start_over(self, extents: list[Extent], vocabulary: Vocabulary | None) -> None:
+        self._extents, self._vocabulary = extents, vocabulary
+        self._settled, self._tails = Aggregator(), Aggregator()
+        self._whole = None
 
+    def _carry_over(self, extents: list[Extent], catalog: Catalog) -> list[int] | None:
+        """Keep what still holds, and return the files to read on in. None if nothing holds."""
+        places = {extent.key: file for file, extent in enumerate(extents)}
+        moved = [places.get(old.key, -1) for old in self._extents]
+        if not moved or -1 in moved or moved != sorted(moved):
+            return None
+        pairs = [(old, extents[file].entry) for old, file in zip(self._extents, moved, strict=True)]
+        changed = [(old, entry) for old, entry in pairs if not old.is_unchanged(entry)]
+        if not changed and len(moved) == len(extents):
+            return []
+        if self._vocabulary or not all(
+            old.has_only_grown(entry, catalog) for old, entry in changed
+        ):
+            return None
+        grown = {entry.log for _, entry in changed}
+        for aggregator in (self._settled, self._tails):
+            aggregator.renumber(moved, {old.entry.log: entry.log for old, entry in pairs})
+        self._tails.drop_logs(grown)
+        for file, (old, entry) in zip(moved, pairs, strict=True):
+            extents[file] = old.continued(entry, with_tail=entry.log not in grown)
+        self._extents, self._whole = extents, None
+        return [
+            file
+            for file, extent in enumerate(extents)
+            if not extent.chunks or (extent.entry.log in grown and not extent.entry.source.streamed)
+        ]
 
-def period_of(catalog: Catalog) -> Period | None:
-    options = catalog.options
-    return read_period(options, survey(catalog)) if options.since or options.until else None
+    def _read(
+        self, catalog: Catalog, files: Iterable[int], progress: Progress | None, may_refuse: bool
+    ) -> None:
+        reading = Reading(
+            catalog.rules, catalog.zone, catalog.options.redact, self._vocabulary, may_refuse
+        )
+        known = [len(extent.chunks) for extent in self._extents]
+        done = Scan(self._settled, self._extents, None).text_bytes
+        new = (piece for piece in pieces_of(catalog, files) if piece.number >= known[piece.file])
+        if unplaced := self._count(
+            catalog, reading, new, progress and (lambda more: progress(done + more))
+        ):
+            again = pieces_of(catalog, sorted({file for file, _ in unplaced}))
+            self._count(
+                catalog, reading, (p for p in again if (p.file, p.number) in unplaced), None
+            )
+        if may_refuse and len(self.snapshot().aggregator.shapes) > rare_words.MAX_SHAPES:
+            raise Crowded
+
+    def _count(
+        self, catalog: Catalog, reading: Reading, pieces: Iterable[Piece], progress: Progress | None
+    ) -> set[tuple[int, int]]:
+        """Returns the pieces that can be counted only now that all records above them are."""
+        unplaced: set[tuple[int, int]] = set()
+        jobs, read = jobs_of(catalog, pieces, self._extents, self._hints), 0
+        for done in run_in_order(
+            functools.partial(do_job, reading, all_sides), jobs, catalog.options
+        ):
+            file, number = done.pieces[0]
+            done.place(self._extents[file].records[number])
+            for (file, number), chunk in zip(done.pieces, done.chunks, strict=True):
+                read += chunk.size.bytes
+                if number == len(self._extents[file].chunks):
+                    self._extents[file].add(chunk)
+            aggregator = self._tails if done.chunks[0].is_tail else self._settled
+            if done.counted:
+                aggregator.add(done.counted)
+            else:
+                unplaced.update(done.pieces)
+            if reading.may_refuse and len(aggregator.shapes) > rare_words.MAX_SHAPES:
+                raise Crowded
+            if progress:
+                progress(read)
+        return unplaced
+
+    def _hints(self) -> Hints:
+        self._tails.learn(self._settled.hints)
+        return self._tails.hints

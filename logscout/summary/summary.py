@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,14 +10,20 @@ import polars as pl
 
 from logscout.model import LogscoutError
 from logscout.notices import Gravity, Notice
+from logscout.parse.record import Role
 from logscout.read.index import remember_lines
+from logscout.scan import rare_words
 from logscout.scan.catalog import Catalog
-from logscout.scan.jobs import jobs_of
+from logscout.scan.kernel.tables import LOW_BITS, THOUSANDTHS
 from logscout.summary.aggregator import MAX_VARIANTS
 from logscout.summary.clocks import Clocks, line_up
-from logscout.summary.patterns import cluster
-from logscout.summary.period import Period
-from logscout.summary.scanner import Extent, Progress, Sweep, period_of, sweep
+from logscout.summary.extent import Extent
+from logscout.summary.narrowing import narrowed
+from logscout.summary.patterns import with_patterns
+from logscout.summary.period import Period, read_period
+from logscout.summary.saved import remembered
+from logscout.summary.scanner import Scan
+from logscout.summary.tables import Tables
 
 _MEANINGS = (
     "crash",
@@ -33,21 +40,85 @@ _MEANINGS = (
 
 @dataclass(frozen=True)
 class Summary:
+    """Its frames are those of tables.py, with each time placed on an `axis` that logs share."""
+
     catalog: Catalog
-    extents: list[Extent]
-    text_bytes: int
+    scan: Scan
+    tables: Tables
     # One row a variant, at the index that the other frames call `variant`: service, level,
-    # template, shared, pattern, and a flag for each meaning that its words have.
+    # template, shared, pattern, own_id, and a flag for each meaning that its words have.
     variants: pl.DataFrame
-    # variant, log, before, axis, count, first, first_at, last, last_at, duration, measured
-    cells: pl.DataFrame
-    steps: pl.DataFrame  # previous, variant, before, count
-    traces: pl.DataFrame  # variant, trace, time
     keys: pl.DataFrame  # From an event's key and log to its variant.
     clocks: Clocks
     period: Period | None
-    widths: dict[int, int]  # Of a cell in time, by axis.
+    shifts: tuple[int, ...]  # By clock: a cell is 2 to this power wide.
     notices: tuple[Notice, ...]
+
+    @property
+    def extents(self) -> list[Extent]:
+        return self.scan.extents
+
+    @cached_property
+    def cells(self) -> pl.DataFrame:
+        cells = self.clocks.apply(self._numbered(self.tables.cells), "first", "last")
+        return cells.sort("variant", "axis", "first", "first_at")
+
+    @cached_property
+    def widths(self) -> dict[int, int]:
+        """Of a cell in time, by axis."""
+        clocks = self.cells.group_by("axis").agg(pl.col("clock").min())
+        return {axis: 1 << self.shifts[clock] for axis, clock in clocks.rows()}
+
+    @cached_property
+    def pairs(self) -> pl.DataFrame:
+        """previous, variant, before, count: how often one followed the other within a request."""
+        return self._numbered(self._numbered(_in_time_order(self.tables.pairs)), "previous")
+
+    @cached_property
+    def traces(self) -> pl.DataFrame:
+        return self.clocks.apply(self._numbered(self.tables.traces), "time")
+
+    @cached_property
+    def changes(self) -> pl.DataFrame:
+        """Each line about a change, a start or a stop, but for variants that have over 10,000."""
+        return self.clocks.apply(self._numbered(self.tables.changes), "time").sort("position")
+
+    @cached_property
+    def values(self) -> pl.DataFrame:
+        """service, template, name, role, value, before, axis, time, events, failing
+
+        `template` is empty for a field that has a name of its own. Values are not redacted.
+        """
+        keys = ["service", "template", "name", "role", "value", "before", "axis", "time"]
+        failing = (pl.col("count") * pl.col("failing")).sum()
+        counted = self._named(self.tables.values).group_by(keys)
+        return counted.agg(events=pl.col("count").sum(), failing=failing).sort(keys)
+
+    @cached_property
+    def instances(self) -> pl.DataFrame:
+        """service, instance, before, axis, time, events, failing"""
+        keys = ["service", "instance", "before", "axis", "time"]
+        own = self.values.filter(pl.col("role") == Role.INSTANCE.value).rename(
+            {"value": "instance"}
+        )
+        return own.group_by(keys).agg(pl.col("events", "failing").sum()).sort(keys)
+
+    @cached_property
+    def numbers(self) -> pl.DataFrame:
+        """service, template, name, unit, before, axis, time, count, mean, least, most"""
+        keys = ["service", "template", "name", "unit", "before", "axis", "time"]
+        total = pl.col("high").sum().cast(pl.Int128) * (1 << LOW_BITS) + pl.col("low").sum()
+        return (
+            self._named(self.tables.numbers)
+            .group_by(keys)
+            .agg(
+                pl.col("count").sum(),
+                mean=total.cast(pl.Float64) / pl.col("count").sum() / THOUSANDTHS,
+                least=pl.col("least").min() / THOUSANDTHS,
+                most=pl.col("most").max() / THOUSANDTHS,
+            )
+            .sort(keys)
+        )
 
     @cached_property
     def landmarks(self) -> pl.DataFrame:
@@ -60,50 +131,59 @@ class Summary:
         facts = self.variants.select("variant", "pattern", "service", "level")
         return pl.concat(ends).unique("position").join(facts, "variant").sort("position")
 
+    def _numbered(self, frame: pl.DataFrame, column: str = "variant") -> pl.DataFrame:
+        keys = self.keys.rename({"variant": column})
+        return frame.rename({column: "key"}).join(keys, ["key", "log"]).drop("key")
 
-def summarize(catalog: Catalog, progress: Progress | None = None) -> Summary:
-    period = period_of(catalog)
-    swept = sweep(catalog, jobs_of(catalog), period, progress)
-    if swept.cells.filter(~pl.col("before")).is_empty():
-        raise _nothing_read(catalog, period)
-    for entry, extent in zip(catalog.entries, swept.extents, strict=True):
-        remember_lines(entry.source, catalog.options.chunk_bytes, extent.lines)
-    clocks = period.clocks if period else line_up(swept.cells, catalog)
-    variants, keys = _name_variants(swept, catalog)
-    flags = (pl.col("template").str.contains(catalog.rules[m].any).alias(m) for m in _MEANINGS)
+    def _named(self, frame: pl.DataFrame) -> pl.DataFrame:
+        columns = dict.fromkeys(("service", "template", "name", "role", "unit"), pl.String)
+        rows = [(key, *map(str, name[:5])) for key, name in self.scan.aggregator.fields.items()]
+        names = pl.DataFrame(rows, {"field": pl.Int64, **columns}, orient="row")
+        log = pl.lit(pl.Series(self.catalog.logs)).gather("log")
+        service = pl.when(pl.col("service") == "").then(log).otherwise("service")
+        return self.clocks.apply(frame.join(names, "field").with_columns(service=service), "time")
 
-    def renumbered(frame: pl.DataFrame, column: str = "variant") -> pl.DataFrame:
-        joined = frame.rename({column: "key"}).join(
-            keys.rename({"variant": column}), ["key", "log"]
-        )
-        return joined.drop("key")
 
-    cells = clocks.apply(renumbered(swept.cells), "first", "last")
-    widths = cells.select("axis", "clock").unique().sort("clock", descending=True)
-    notices = [*catalog.notices, *swept.notices, *clocks.notices]
-    if swept.tally.overflowed:
-        said = f"over {MAX_VARIANTS:,} distinct lines: the rarest are counted together"
-        notices.append(Notice(Gravity.MISREAD, "", said))
-    return Summary(
-        catalog,
-        swept.extents,
-        swept.text_bytes,
-        cluster(variants, catalog.rules).with_columns(flags),
-        cells.sort("variant", "axis", "first", "first_at"),
-        renumbered(renumbered(_in_time_order(swept.steps)), "previous"),
-        clocks.apply(renumbered(swept.traces), "time"),
-        keys,
-        clocks,
-        period,
-        {axis: swept.tally.widths[clock] for axis, clock in widths.iter_rows()},
-        tuple(notices),
+def summarize(catalog: Catalog, scan: Scan) -> Summary:
+    options, whole = catalog.options, scan.aggregator
+    tables, shifts = whole.merged(), whole.hints.shifts
+    if tables.cells.filter(~pl.col("before")).is_empty():
+        raise _nothing_read(catalog, None)
+    for extent in scan.extents:
+        remember_lines(extent.entry.source, options.chunk_bytes, extent.lines)
+    clocks, period = line_up(tables.cells, catalog), None
+    variants, keys = remembered(
+        catalog, scan, "variants", lambda: _name_variants(scan, clocks, catalog)
     )
+    if options.since or options.until:
+        period = asked = read_period(options, clocks)
+        part = remembered(
+            catalog, scan, (asked.since, asked.until), lambda: narrowed(catalog, scan, asked)
+        )
+        placed = {clock for (_, clock), at in clocks.placements.items() if at.axis == clocks.main}
+        shifts = tuple(
+            (part.aggregator if c in placed else whole).hints.shifts[c] for c in range(len(shifts))
+        )
+        tables = part.tables
+        if tables.cells.filter(~pl.col("before")).is_empty():
+            raise _nothing_read(catalog, period)
+        keys = keys.join(tables.cells.select("log", key="variant"), ["key", "log"], "semi")
+        variants = variants.filter(pl.col("variant").is_in(keys["variant"].implode()))
+        variants = variants.with_columns(variant=pl.int_range(pl.len(), dtype=pl.UInt32))
+        keys = keys.with_columns(pl.col("variant").rank("dense") - 1)
+    notices = (*catalog.notices, *scan.notices, *clocks.notices, *_limits_met(scan))
+    return Summary(catalog, scan, tables, variants, keys, clocks, period, shifts, notices)
 
 
-def _name_variants(swept: Sweep, catalog: Catalog) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _name_variants(
+    scan: Scan, clocks: Clocks, catalog: Catalog
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Give a line that names no service that of its log, and number the variants."""
-    pairs = swept.cells.select(key="variant", log="log").unique().rows()
-    known, baseline = swept.tally.variants, {e.log for e in catalog.entries if e.baseline}
+    starts = scan.aggregator.merged().cells.group_by("variant", "log", "clock", "before")
+    firsts = clocks.apply(starts.agg(pl.col("first").min()), "first")
+    in_order = firsts.sort("before", "axis", "first", "variant", "log").select("variant", "log")
+    pairs = in_order.unique(maintain_order=True).rows()
+    known, baseline = scan.aggregator.variants, {e.log for e in catalog.entries if e.baseline}
     current = {name for log, name in enumerate(catalog.logs) if log not in baseline}
     # A good run's file may have any name, so its lines go to the log that has the same ones.
     owners = {key: catalog.logs[log] for key, log in sorted(pairs) if log not in baseline}
@@ -113,19 +193,32 @@ def _name_variants(swept: Sweep, catalog: Catalog) -> tuple[pl.DataFrame, pl.Dat
         if name not in current:
             name = owners.get(key, min(current) if len(current) == 1 else name)
         service, level, template = known[key]
-        rows.append((key, log, service or name, int(level), template))
+        rows.append((key, log, service, service or name, int(level), template))
     identity = {"service": pl.String, "level": pl.Int8, "template": pl.String}
-    named = pl.DataFrame(rows, {"key": pl.Int64, "log": pl.Int32, **identity}, orient="row")
-    variants = named.select(*identity).unique().sort(*identity).with_row_index("variant")
+    schema = {"key": pl.Int64, "log": pl.Int32, "stated": pl.String, **identity}
+    named = pl.DataFrame(rows, schema, orient="row")
+    distinct = named.drop("key", "log").unique(list(identity), keep="first", maintain_order=True)
+    flags = (pl.col("template").str.contains(catalog.rules[m].any).alias(m) for m in _MEANINGS)
+    variants = with_patterns(distinct, catalog.rules).drop("stated").with_columns(flags)
+    variants = variants.sort(*identity).with_row_index("variant")
     return variants, named.join(variants, list(identity)).select("key", "log", "variant")
 
 
-def _in_time_order(steps: pl.DataFrame) -> pl.DataFrame:
+def _limits_met(scan: Scan) -> Iterator[Notice]:
+    if scan.vocabulary:
+        said = f"over {rare_words.MAX_SHAPES:,} kinds of line: rare words are masked like ids"
+        yield Notice(Gravity.REMARK, "", said)
+    if scan.aggregator.overflowed:
+        said = f"over {MAX_VARIANTS:,} distinct lines: the rarest are counted together"
+        yield Notice(Gravity.MISREAD, "", said)
+
+
+def _in_time_order(pairs: pl.DataFrame) -> pl.DataFrame:
     """Turn each pair round in a log that is written newest first."""
     above, below, count = pl.col("previous").abs(), pl.col("variant"), pl.col("count")
     # Most steps of a request share their stamp, so a few that run backwards settle it.
     newest_first = ((count * (pl.col("previous") < 0)).sum() * 5 > count.sum()).over("log")
-    return steps.with_columns(
+    return pairs.with_columns(
         previous=pl.when(newest_first).then(below).otherwise(above),
         variant=pl.when(newest_first).then(above).otherwise(below),
     )

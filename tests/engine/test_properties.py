@@ -14,8 +14,8 @@ from test_events import TRACES
 from test_formats import ERRORS
 
 import logscout
-from logscout.summary import aggregator as tally
-from logscout.summary import scanner as sweep
+from logscout.scan import rare_words
+from logscout.summary import aggregator
 
 SEEDED = settings(
     derandomize=True,
@@ -54,7 +54,7 @@ def test_chunk_size_changes_nothing_and_every_cited_line_is_that_line(blocks, ch
     assert logscout.scan("x.log", chunk_bytes=chunk_bytes, workers=3) == digest
     assert events("x.log", chunk_bytes=chunk_bytes) == events("x.log")
     for excerpt in (excerpt for finding in digest.findings for excerpt in finding.excerpts):
-        assert excerpt.text.split()[-1].strip('"') in lines[excerpt.line - 1]
+        assert excerpt.text.partition(" … +")[0].split()[-1].strip('"') in lines[excerpt.line - 1]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def word_salad(count):
 
 @pytest.mark.parametrize(
     "limit",
-    [(sweep, "LARGE_BYTES", 0), (tally, "MAX_VARIANTS", 1000)],
+    [(rare_words, "MAX_SHAPES", 1000), (aggregator, "MAX_VARIANTS", 1000)],
     ids=["crowding", "overflow"],
 )
 def test_a_rare_late_cause_survives_lines_that_never_repeat(monkeypatch, limit):

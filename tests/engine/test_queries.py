@@ -138,7 +138,7 @@ def test_export_and_patterns_agree(cli):
     assert (
         list(rows[0])
         == table.columns
-        == ["file", "line", "time", "level", "service", "pattern", "message"]
+        == ["file", "line", "time", "level", "service", "pattern", "message", "fields"]
     )
     assert [row["pattern"] for row in rows] == [event["pattern"] for event in events(case)]
     listed = json.loads(cli("patterns", case, "--json").stdout)["patterns"]

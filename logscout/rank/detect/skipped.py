@@ -55,7 +55,7 @@ def _pairs_in_requests(timeline: Timeline) -> Iterator[tuple[Series, Series, int
     count, before, variants = pl.col("count"), pl.col("before"), timeline.summary.variants
     patterns = dict(variants.group_by("pattern").agg("variant").rows())
     pairs = (
-        timeline.summary.steps.with_columns(
+        timeline.summary.pairs.with_columns(
             pl.lit(variants["pattern"]).gather(pl.col(end)).alias(end)
             for end in ("previous", "variant")
         )

@@ -7,7 +7,7 @@ import numpy as np
 from logscout.rank.series import Series, best_stretch
 from logscout.rank.suspect import Pick, Suspect
 from logscout.rank.weights import EDGE, SLOWDOWN_MS, SLOWDOWN_RATIO
-from logscout.scan.measures import STEPS_PER_DOUBLING
+from logscout.scan.kernel.tables import STEPS_PER_DOUBLING, THOUSANDTHS
 
 MIN_EVENTS = 6
 
@@ -36,11 +36,11 @@ def detect_slowdown(series: Series) -> Suspect | None:
         # A figure that climbs all along is a counter, and its spread shows that.
         spread = max(float(np.std(doublings[:start])), 0.4)
     slow = float(np.average(doublings[start:stop], weights=weights[start:stop]))
-    was, now = 2**usual - 1, 2**slow - 1
+    was, now, unitless = 2**usual - 1, 2**slow - 1, bool(series.column("unitless").any())
     if slow - usual < max(np.log2(SLOWDOWN_RATIO), 2.5 * spread) or now - was < SLOWDOWN_MS:
         return None
     surprise = min(stop - start + np.log(events), events) * min((slow - usual) / spread / 2, 2)
-    why = f"slower: typically {_in_words(was)}, now {_in_words(now)}"
+    why = f"slower: typically {_in_words(was, unitless)}, now {_in_words(now, unitless)}"
     suspect = series.suspect(
         why, float(surprise), int(bins[start]), int(bins[stop - 1]) + 1, "slow"
     )
@@ -51,5 +51,7 @@ def detect_slowdown(series: Series) -> Suspect | None:
     return suspect
 
 
-def _in_words(milliseconds: float) -> str:
+def _in_words(milliseconds: float, unitless: bool) -> str:
+    if unitless:  # The line does not say of what, so neither does the finding.
+        return f"{float(f'{milliseconds / THOUSANDTHS:.2g}'):g}"
     return f"{milliseconds / 1000:.1f} s" if milliseconds >= 1000 else f"{milliseconds:.0f} ms"

@@ -9,6 +9,7 @@ import re
 import shutil
 import stat
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import BinaryIO
@@ -56,13 +57,22 @@ def discover(
             status = os.stat(path)
             if (identity := (status.st_dev, status.st_ino)) not in seen:
                 seen.add(identity)
-                yield _open_source(Source(shown, path, status.st_size, "", encoding, piped=piped))
+                source = Source(shown, path, status.st_size, "", encoding, piped=piped)
+                yield _open_source(replace(source, written=_written(status)))
         except Unreadable as error:
             skipped.append(Notice(error.gravity, shown, error.reason))
         except OSError as error:
             skipped.append(
                 Notice(Gravity.UNREAD, shown, f"cannot be read ({error.strerror or error})")
             )
+
+
+def _written(status: os.stat_result) -> tuple[int, ...] | None:
+    # File systems count time in ticks: a few milliseconds, or on some two whole seconds.
+    tick = 2 if status.st_ctime_ns % 10**9 == 0 else 0.05
+    if time.time() - status.st_ctime < tick:
+        return None
+    return status.st_dev, status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
 def _read_ahead(names: list[str]) -> None:

@@ -36,6 +36,8 @@ class Source:
     cr_lines: bool = False
     piped: bool = False
     line_bytes: int = 100  # The least of the means at a few places.
+    # Its device, inode and times of change, if old enough that any write would alter them.
+    written: tuple[int, ...] | None = None
 
     @property
     def argument(self) -> str:

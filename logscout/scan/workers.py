@@ -1,4 +1,4 @@
-"""Shares a catalog's chunks out as jobs, to threads or to a cluster."""
+"""Shares work out to threads or to a cluster."""
 
 from __future__ import annotations
 
@@ -7,54 +7,15 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from logscout.model import LogscoutError, ScanOptions
-from logscout.parse.layout import Layout
-from logscout.read.chunks import Chunk, chunk_size, chunks_of
-from logscout.scan.catalog import Catalog
 
 # Each thread holds about 50 MB, and past this many the interpreter's lock gives little more.
 MAX_THREADS = 4
 KEPT_HEAP_BYTES = 20 << 20
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-
-
-class Piece(NamedTuple):
-    file: int
-    log: int
-    baseline: bool
-    chunk: Chunk
-    repeated_lines: int = 0  # Its first lines, which another file holds too.
-
-
-@dataclass(frozen=True)
-class Job:
-    """One chunk of a large file, or many small files of one layout."""
-
-    layout: Layout
-    pieces: tuple[Piece, ...]
-
-
-def jobs_of(catalog: Catalog) -> Iterator[Job]:
-    batch: list[Piece] = []
-    layout, filled = Layout(), 0
-    for file, entry in enumerate(catalog.entries):
-        size = chunk_size(entry.source, catalog.options.chunk_bytes)
-        repeated = entry.repeated_lines
-        for chunk in chunks_of(entry.source, size):
-            length = chunk.stop - chunk.start
-            alone = chunk.start or (batch and batch[0].chunk.start)
-            if batch and (alone or entry.layout != layout or filled + length > size):
-                yield Job(layout, tuple(batch))
-                batch, filled = [], 0
-            batch.append(Piece(file, entry.log, entry.baseline, chunk, repeated))
-            repeated = repeated and max(repeated - chunk.read().own.count(b"\n"), 0)
-            layout, filled = entry.layout, filled + length
-    if batch:
-        yield Job(layout, tuple(batch))
 
 
 def run_in_order(
