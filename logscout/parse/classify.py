@@ -13,8 +13,7 @@ import polars as pl
 
 from logscout.model import Level
 from logscout.parse.record import Record
-from logscout.parse.templates import mask, protect, without_secrets, without_words
-from logscout.parse.values import READ_CHARS
+from logscout.parse.templates import leading_words, mask, protect, without_secrets, without_words
 from logscout.rules.loader import Rules
 
 MAX_INNER_LINES = 400
@@ -64,11 +63,11 @@ def classify(
     for record, (first, *rest), rare in itertools.zip_longest(records, pieces, rare_words):
         done = len(texts)
         texts += ["" if record.access else first, *rest]
-        protected.append(protect(record, first[:READ_CHARS], rules))
+        protected.append(protect(record, leading_words(first), rules))
         inner = Record("", "", kept=record.kept)
-        protected += [protect(inner, text[:READ_CHARS], rules) for text in rest]
+        protected += [protect(inner, leading_words(text), rules) for text in rest]
         fields += [
-            without_secrets(record.extras[:READ_CHARS], rules) if record.extras else "",
+            without_secrets(leading_words(record.extras), rules) if record.extras else "",
             *[""] * len(rest),
         ]
         for column in (protected, fields) if rare else ():

@@ -19,6 +19,8 @@ _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, str
 _KEY = re.compile(r'\s*"((?:[^"\\]|\\.)*+)"\s*:\s*', re.DOTALL)
 _AFTER_VALUE = re.compile(r"\s*([,}\]])\s*")
 _EMPTY_OBJECT = re.compile(r"\{\s*\}")
+# Wider than JSON's numbers, so that one line with 007 is not read unlike its neighbours.
+_BARE = re.compile(r"[-+\w.]+")
 _OPEN_LIST = re.compile(r"\[\s*")
 _JSON_ESCAPE = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|(?-i:\\u....|\\.)")
 _PAIR = re.compile(r'([\w.@/-]+)=(?:"((?:[^"\\]|\\.)*)"|(\S*))\s*')
@@ -103,6 +105,8 @@ def _read_object(text: str, at: int, prefix: str, members: Members, depth: int) 
 
 
 def _read_value(text: str, at: int, name: str) -> tuple[str, int]:
+    if bare := _BARE.match(text, at):
+        return group(text, bare, 0), bare.end()
     value, end = _JSON.raw_decode(text, at)
     if text[at] == '"':
         return decoded_from(part(text, at + 1, end - 1), value, _JSON_ESCAPE), end

@@ -89,8 +89,16 @@ def joined(parts: Iterable[str], between: str = "") -> str:
     runs: list[Run] = []
     done = 0
     for text in kept:
-        if isinstance(text, Spanned):
-            runs += [(done + at, origin, length) for at, origin, length in text.runs]
+        for at, origin, length in text.runs if isinstance(text, Spanned) else ():
+            # What was cut and is put together again must be one run, as the cut may lie in a slot.
+            if (
+                runs
+                and (last := runs[-1])[0] + last[2] == done + at
+                and last[1] + last[2] == origin
+            ):
+                runs[-1] = (last[0], last[1], last[2] + length)
+            else:
+                runs.append((done + at, origin, length))
         done += len(text) + len(between)
     return spanned(between.join(kept), runs)
 

@@ -8,6 +8,7 @@ from collections.abc import Collection
 import polars as pl
 
 from logscout.parse.record import Record
+from logscout.parse.values import READ_CHARS
 from logscout.rules.loader import Rules
 from logscout.secrets.find import UNCHECKED, replace_secrets
 
@@ -21,8 +22,17 @@ _HIDDEN = "".join(chr(0xE000 + index) for index in range(len(_KEPT)))
 _HIDE, _HIDE_SLASHES = str.maketrans(_KEPT, _HIDDEN), str.maketrans("/", _HIDDEN[-1])
 _WORD_WITH_DIGIT = r"[A-Za-z0-9]*[0-9][A-Za-z0-9]*"
 _RUN_OF_BLANKS = r"-?<\*>(?:(?:[-+.:,/_#]+|, |[-_][a-z][-_])<\*>)*"
+READ_WORDS = 600  # Each mark of punctuation is one too.
+_LEADING_WORDS = re.compile(rf"(?s)(?:[A-Za-z0-9]++|.){{0,{READ_WORDS}}}")
 _WORD = re.compile("[A-Za-z0-9]+")
-_ROUTE_ID = re.compile(r"(?<=/)(?!v\d(?:/|$))[^/\d]*\d[^/]*")
+_ROUTE_ID = re.compile(r"(?<=/)[^/]*?(?:\d|[a-fA-F]{8}|-[a-fA-F]{4}-)[^/]*")
+
+
+def leading_words(text: str) -> str:
+    """As much as is judged. It ends at a word, so at the same place however long the ids are."""
+    if len(text) <= READ_WORDS:
+        return text
+    return (_LEADING_WORDS.match(text, 0, 4 * READ_CHARS) or [""])[0]
 
 
 def protect(record: Record, message: str, rules: Rules) -> str:

@@ -1,5 +1,8 @@
 """Reads lines twice: each one by itself with the parser, and all at once with the kernel."""
 
+import nanoarrow as na
+import numpy as np
+
 from logscout.parse.classify import classify
 from logscout.parse.events import describe
 from logscout.parse.layout import Layout
@@ -12,9 +15,6 @@ from logscout.rules.loader import builtin_rules
 from logscout.scan.events import Reading, events_of_pages
 from logscout.scan.shape_cache import ShapeCache
 from logscout.scan.times import read_stamps
-
-import nanoarrow as na
-import numpy as np
 
 
 def said_by(record):

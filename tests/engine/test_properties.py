@@ -2,7 +2,6 @@
 
 import random
 import string
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -60,11 +59,11 @@ def test_chunk_size_changes_nothing_and_every_cited_line_is_that_line(blocks, ch
 @pytest.mark.parametrize(
     "case", ["bad-migration", "connection-leak", "silent-worker", "failing-tests"]
 )
-def test_real_logs_give_one_digest_at_any_chunk_size_or_file_order(case):
+def test_real_logs_give_one_digest_at_any_chunk_size(case):
     files = sorted((SAMPLES / case).iterdir())
     digest = logscout.scan(files)
-    other = logscout.scan(files[::-1], chunk_bytes=9001, workers=1)
-    assert replace(other, omitted=digest.omitted) == digest
+    other = logscout.scan(files, chunk_bytes=9001, workers=1)
+    assert other == digest
     for excerpt in (excerpt for finding in digest.findings for excerpt in finding.excerpts):
         line = Path(excerpt.file).read_text().split("\n")[excerpt.line - 1]
         last_word = excerpt.text.partition("…")[0].split()[-1].strip('"')

@@ -143,7 +143,7 @@ def find_shapes(lines: Lines, size: int, masks: Masks, scratch: Bytes, keys: Int
             for done in range(keyed, line):
                 start, keys[done] = keys[done], key_of(scratch, start, keys[done])
                 longest = max(longest, lines.starts[done + 1] - lines.starts[done])
-            # Less than a block follows the last newline. Moving it keeps the scratch space in cache.
+            # Under a block follows the last newline. Moving it keeps the scratch space in cache.
             copy_64(scratch, 0, scratch, start)
             keyed, filled, start = line, filled - start, 0
     return longest
