@@ -51,7 +51,7 @@ def rank_system(summary: Summary) -> Ranking:
         background += noise
     for suspect in suspects:
         suspect.score += _own_score(suspect)
-    background.sort(key=lambda noise: (-noise.level, -noise.count, noise.id))
+    background.sort(key=lambda noise: (-noise.level, -noise.count, noise.first, noise.id))
     verdict = _verdict(suspects, background)
     if verdict != "incident":
         suspects, background = _without_incident(suspects, background)
