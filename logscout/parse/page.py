@@ -13,7 +13,7 @@ from logscout.parse.cleaning import clean
 from logscout.parse.framing import frame_records, needs_framing
 from logscout.parse.layout import Layout
 from logscout.parse.lines import LineReader
-from logscout.read.chunks import OVERLAP_BYTES, Chunk, Text
+from logscout.read.chunks import OVERLAP_BYTES, Chunk, Text, count_lines
 
 Ints = NDArray[np.int64]
 
@@ -75,7 +75,3 @@ def is_tidy(line: bytes, layout: Layout) -> bool:
     ended = line + b"\n"
     valid = line.isascii() or line.decode(errors="replace").encode() == line
     return valid and clean(ended) == ended and not needs_framing(ended, layout)
-
-
-def count_lines(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from logscout import cache
-from logscout.read.chunks import Chunk, chunk_size, chunks_of
+from logscout.read.chunks import Chunk, chunk_size, chunks_of, count_lines
 from logscout.read.sources.source import Source
 
 # Counting a smaller file's lines again is quicker than keeping the count.
@@ -25,7 +25,7 @@ def chunks_with_lines(source: Source, chunk_bytes: int) -> Iterator[tuple[Chunk,
     """Each chunk with the number of its first line and how many lines it holds."""
     counts, first = json.loads(cache.recall(_key(source, chunk_bytes)) or b"[]"), 1
     for index, chunk in enumerate(chunks_of(source, chunk_bytes)):
-        count = counts[index] if index < len(counts) else chunk.read().own.count(b"\n")
+        count = counts[index] if index < len(counts) else count_lines(chunk.read_bytes().own)
         yield chunk, first, count
         first += count
 

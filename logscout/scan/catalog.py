@@ -15,7 +15,7 @@ from logscout.parse.stamps import read_zone
 from logscout.read.sources.discover import STDIN_NAME, discover
 from logscout.read.sources.source import Source
 from logscout.rules.loader import Rules, load_rules
-from logscout.scan.repeats import find_repeats
+from logscout.scan.repeats import find_repeats, opening_of
 from logscout.secrets.paths import find_path, hide_path
 
 
@@ -79,7 +79,7 @@ def _open_files(
     files = [
         (
             replace(source, name=_shown(source.name, rules, options)),
-            sample,
+            opening_of(sample),
             LineReader(rules, sniff(sample, options.date_order)),
         )
         for source, sample in discover(real, options.encoding, skipped)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 
-from logscout.parse.record import Record
+from logscout.parse.record import Record, Role
 from logscout.parse.spans import first_line, part, spanned
 from logscout.parse.values import READ_CHARS, find_values
 from logscout.rules.loader import Rules
@@ -30,7 +30,7 @@ def next_fork(record: Record, slots: Slots, rules: Rules, applied: Fork) -> Fork
     if record.opaque or slots.too_many:
         return frozenset({(_WHOLE_LINE, Test.EXACT)})
     exact = [slot for value in record.exact for slot in slots.under(value)]
-    names = [field.name for field in record.fields]
+    names = [field.name for field in record.fields if field.role != Role.POSITIONAL]
     wanted = [(slot, Test.SHORT) for slot in exact]
     wanted += [
         (slot, Test.SHORT) for text in record.codes + names for slot, _, _ in slots.within(text)

@@ -18,8 +18,8 @@ def lines_of(data: bytes) -> pl.LazyFrame:
 
 
 def marked_lines(data: bytes) -> list[int]:
-    marked = lines_of(data).filter(pl.col("line").str.contains(spread_mark()))
-    return marked.collect()["index"].to_list()
+    lines = pl.Series(data.decode(errors="replace").split("\n"))
+    return lines.str.contains(spread_mark()).arg_true().to_list()
 
 
 def without_spread_secrets(page: Page, reader: LineReader) -> Page:

@@ -72,7 +72,10 @@ def measures_of(record: Record, slots: Slots, variant: Variant) -> Iterator[Meas
 def _of_field(field: Field, record: Record, slots: Slots, variant: Variant) -> Iterator[Measure]:
     name, value, role = field.name, field.value, field.role
     if slots.span(name):  # The key holds a name's short slots, as in "p99", but not its long ones.
-        name = slots.filled(name, lambda slot: _short_or_blank(slots.text(slot)))
+        longest = 0 if role == Role.POSITIONAL else SHORT_BYTES
+        name = slots.filled(
+            name, lambda at: slots.text(at) if len(slots.text(at)) <= longest else BLANK
+        )
     name, role, span = str(name), Role.NAMED if role == Role.INSTANCE else role, slots.span(value)
     number = (
         role in (Role.NAMED, Role.POSITIONAL)
@@ -106,7 +109,3 @@ def _unit_of(value: str, span: int, record: Record, slots: Slots) -> tuple[str, 
         return "", 1.0
     # Any letters that touch a number are its unit, but of words after it only those known to be.
     return _UNITS.get(after[1].lower(), (after[1] if after[0] == after[1] else "", 1.0))
-
-
-def _short_or_blank(slot: str) -> str:
-    return slot if len(slot) <= SHORT_BYTES else BLANK

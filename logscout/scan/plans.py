@@ -12,7 +12,6 @@ from logscout.parse.lines import LineReader
 from logscout.parse.page import is_tidy
 from logscout.parse.record import Record
 from logscout.parse.spans import joined, part, span_of
-from logscout.parse.spread import is_marked
 from logscout.parse.stamps import place_in_stamp
 from logscout.scan.kernel.tables import Flag
 from logscout.scan.shapes import Shapes
@@ -49,7 +48,6 @@ def plan_of(sample: Sample, line: Line, variant: Variant, reader: LineReader) ->
     stream = next(filter(None, map(slots.span, record.streams)), 0)
     flags = {
         Flag.UNTIDY: not is_tidy(sample.raw, reader.layout),
-        Flag.MARKS_SECRET: is_marked(sample.raw),
         Flag.FLAWED: record.flaw,
         Flag.HAS_WRITER: record.streams,
         Flag.HAS_ID: step,

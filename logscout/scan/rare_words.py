@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from logscout.parse.header import level_words
 from logscout.parse.lines import LineReader
@@ -32,9 +33,8 @@ from logscout.secrets.words import any_of
 MAX_SHAPES = 50_000
 COUNTERS = 1 << 20
 # A word is rare if it is in under such a share of the lines. Each share is tried in turn, first
-# sparing the lines that tell of trouble or a change, and then only those of a crash or a change.
+# sparing all lines that tell of trouble, and then not.
 SHARES = (1e-4, 2e-3, 0.05, 0.4)
-SPARED = (("crash", "change", "failure", "warning"), ("crash", "change"))
 # These decide how a line is parsed, so they stay however rare they are.
 _KEPT_WORDS = """true false null stdout stderr traceback caused file line at am pm utc gmt
     jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun
@@ -44,57 +44,90 @@ _READS_DIGITS = re.compile(r"\\d|(?<![{,\d])\d")
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    counts: Int32s  # As the kernel's `visit_words` keeps them.
-    least: int
-    spared: tuple[str, ...]  # A line that matches rules of these kinds keeps all of its words.
+    common: Int32s  # A bit for each of the counters that `visit_words` keeps.
+    spares_trouble: bool
+    spares_news: bool = True  # A line whose very words for a crash or a change are rare.
 
 
 def shapes_of(data: Bytes, size: int, rules: Rules, vocabulary: Vocabulary | None) -> Shapes:
     """Where a rule could read inside a slot, whether it matches goes into the line's key."""
-    shapes, reading_slots = cut_shapes(data, size), _rules_that_read_digits(rules)
-    if not (size and (vocabulary or reading_slots)):
+    shapes, patterns = cut_shapes(data, size), _rules_that_read_digits(rules)
+    if not (size and (vocabulary or patterns)):
         return shapes
-    text, line = lines_of(data[:size].tobytes().decode(errors="replace").encode()), pl.col("line")
-    tests = [line.str.contains(pattern) for pattern in reading_slots]
+    valid = str(data[:size].data, errors="replace").encode()
+    lines = lines_of(valid).collect()["line"]
+    matches = [lines.str.contains(pattern).to_numpy() for pattern in patterns]
     if vocabulary:
-        notable = "|".join(rules[kind].any for kind in SPARED[0])
-        spared = "|".join(rules[kind].any for kind in vocabulary.spared) or r"[^\s\S]"
-        tests += [line.str.contains(pattern) for pattern in dict.fromkeys([notable, spared])]
-    matches = text.select(test.alias(str(at)) for at, test in enumerate(tests)).collect()
-    if vocabulary:
-        seeds, kept = np.zeros(size // 64 + 1, np.int64), matches[:, -1].to_numpy().view(np.uint8)
-        _visit_words(shapes, vocabulary.counts, vocabulary.least, kept, seeds)
+        trouble = lines.str.contains(
+            "|".join(rules[k].any for k in ("failure", "warning", "crash"))
+        ).to_numpy()
+        kept = trouble & vocabulary.spares_trouble
+        seeds = _seeds_in(shapes, vocabulary, kept)
+        # Text that is not valid has other offsets, and is read again once it is decoded.
+        if (
+            vocabulary.spares_news
+            and len(valid) == size
+            and len(news := _news_in(shapes, lines, seeds, rules))
+        ):
+            kept[news] = True
+            seeds = _seeds_in(shapes, vocabulary, kept)
         shapes = cut_shapes(data, size, seeds)
+        matches.append(trouble)
     for salt, matched in enumerate(matches, start=1):
-        shapes.keys[matched.to_numpy()] ^= salt * 0x1_0001_0001
+        shapes.keys[matched] ^= salt * 0x1_0001_0001
     return shapes
 
 
-def choose_vocabulary(catalog: Catalog) -> Vocabulary | None:
-    """None if the logs have few enough shapes with all of their words."""
-    if _has_few_shapes(catalog, None):
-        return None
+def _seeds_in(shapes: Shapes, vocabulary: Vocabulary, kept: NDArray[np.bool_]) -> Ints:
+    """A bit for each byte, set where a rare word starts."""
+    seeds = np.zeros(shapes.size // 64 + 2, np.int64)
+    _visit_words(shapes, vocabulary.common, True, kept.view(np.uint8), seeds)
+    return seeds
+
+
+def _news_in(shapes: Shapes, lines: pl.Series, seeds: Ints, rules: Rules) -> Ints:
+    pattern = f"{rules['crash'].any}|{rules['change'].any}"
+    found = np.flatnonzero(lines.str.contains(pattern).to_numpy())
+    texts = lines.gather(found)
+    starts = shapes.lines.starts[found] + texts.str.find(pattern).to_numpy()
+    lengths = np.minimum(texts.str.extract(pattern, 0).str.len_bytes().to_numpy(), 56).astype(
+        np.int64
+    )
+    from_any_byte = np.ndarray((seeds.nbytes - 7,), np.int64, seeds, strides=(1,))
+    news: Ints = found[from_any_byte[starts >> 3] >> (starts & 7) & ((1 << lengths) - 1) != 0]
+    return news
+
+
+def vocabularies_for(catalog: Catalog) -> Iterator[Vocabulary | None]:
+    """From all words to the fewest. The first that leaves few enough shapes is the one to use."""
+    yield None
     counts, lines = np.zeros(COUNTERS, np.int64), 0
     work = functools.partial(_count_words, catalog.rules)
     for own_counts, own_lines in run_in_order(work, _batches(catalog), catalog.options):
-        counts, lines = counts + own_counts, lines + own_lines
-    most = np.iinfo(np.int32).max
-    totals = np.where(_kept_counters() > 0, most, np.minimum(counts, most - 1)).astype(np.int32)
+        counts += own_counts
+        lines += own_lines
+    kept = _kept_counters() > 0
     for share in SHARES:
-        for spared in SPARED:
-            vocabulary = Vocabulary(totals, min(max(round(share * lines), 3), most), spared)
-            if _has_few_shapes(catalog, vocabulary):
-                return vocabulary
-    return Vocabulary(totals, most, ())
+        common = _as_bits(kept | (counts >= max(share * lines, 3)))
+        yield from (Vocabulary(common, spares_trouble) for spares_trouble in (True, False))
+    yield Vocabulary(_as_bits(kept), spares_trouble=False, spares_news=False)
 
 
-def _has_few_shapes(catalog: Catalog, vocabulary: Vocabulary | None) -> bool:
-    known = pl.Series(dtype=pl.Int64)
+def has_few_shapes(catalog: Catalog, vocabulary: Vocabulary | None) -> bool:
+    """Counting shapes is a hundred times as quick as parsing them."""
+    if vocabulary and not vocabulary.spares_news:  # Nothing is left to give up.
+        return True
+    known: set[int] = set()
     work = functools.partial(_distinct_shapes, catalog.rules, vocabulary)
     for keys in run_in_order(work, _batches(catalog), catalog.options):
-        if len(known := known.append(keys).unique()) > MAX_SHAPES:
+        known.update(keys)
+        if len(known) > MAX_SHAPES:
             return False
     return True
+
+
+def _as_bits(flags: NDArray[np.bool_]) -> Int32s:
+    return np.packbits(flags, bitorder="little").view(np.int32)
 
 
 def _batches(catalog: Catalog) -> Iterator[Batch]:
@@ -108,8 +141,8 @@ def _own_text(batch: Batch, rules: Rules) -> tuple[Bytes, int]:
     return np.frombuffer(b"".join([*texts, SPARE]), np.uint8), sum(map(len, texts))
 
 
-def _distinct_shapes(rules: Rules, vocabulary: Vocabulary | None, batch: Batch) -> pl.Series:
-    return pl.Series(shapes_of(*_own_text(batch, rules), rules, vocabulary).keys).unique()
+def _distinct_shapes(rules: Rules, vocabulary: Vocabulary | None, batch: Batch) -> list[int]:
+    return pl.Series(shapes_of(*_own_text(batch, rules), rules, vocabulary).keys).unique().to_list()
 
 
 def _count_words(rules: Rules, batch: Batch) -> tuple[Int32s, int]:
@@ -119,12 +152,12 @@ def _count_words(rules: Rules, batch: Batch) -> tuple[Int32s, int]:
 
 def _counts_in(shapes: Shapes) -> Int32s:
     counts = np.zeros(COUNTERS, np.int32)
-    _visit_words(shapes, counts, 0, np.zeros(len(shapes), np.uint8), np.zeros(1, np.int64))
+    _visit_words(shapes, counts, False, np.zeros(len(shapes), np.uint8), np.zeros(1, np.int64))
     return counts
 
 
-def _visit_words(shapes: Shapes, counts: Int32s, least: int, kept: Bytes, seeds: Ints) -> None:
-    kernel().visit_words(shapes.lines, shapes.masks, counts, COUNTERS - 1, least, kept, seeds)
+def _visit_words(shapes: Shapes, counts: Int32s, seeding: bool, kept: Bytes, seeds: Ints) -> None:
+    kernel().visit_words(shapes.lines, shapes.masks, counts, COUNTERS - 1, seeding, kept, seeds)
 
 
 def _kept_counters() -> Int32s:

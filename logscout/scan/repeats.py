@@ -55,6 +55,11 @@ def find_repeats(files: Sequence[tuple[Source, str, LineReader]]) -> dict[Source
     return repeats
 
 
+def opening_of(sample: str) -> str:
+    """As much of a sample as is looked at. Thousands of them may be held at once."""
+    return sample[: len(sample) - len(sample.split("\n", STAMP_WITHIN_LINES)[-1])]
+
+
 def _families(sources: list[Source]) -> list[list[int]]:
     """Files of one name in one folder or below it. Those in folders side by side are replicas'."""
     stems = [log_stem(source.name) for source in sources]

@@ -17,6 +17,7 @@ from logscout.parse.page import is_tidy
 from logscout.rules.loader import Rules
 from logscout.scan.forks import Fork, is_settled, next_fork
 from logscout.scan.growing import GrowingIndex, GrowingRows, GrowingSpellings
+from logscout.scan.hiding import marked_lines
 from logscout.scan.kernel.loading import kernel
 from logscout.scan.kernel.tables import (
     FLAGS_AT,
@@ -41,7 +42,8 @@ from logscout.scan.shapes import Shapes
 from logscout.scan.slots import Spelling
 from logscout.scan.variants import Variant
 
-BATCH = 8000  # Bounds the parsed records held at one time.
+BATCH = 4000  # Bounds the parsed records held at one time.
+CROWD = 6000  # Parsing so many shapes takes as long as counting those of a gigabyte.
 # All caches of a process together. Past this the least recently used goes.
 MAX_PLANS = 70_000
 MAX_CACHES = 8
@@ -109,7 +111,7 @@ class ShapeCache:
             new = [line for line, fork in zip(lines, forks, strict=True) if not fork]
             if as_written and not all(is_tidy(shapes.line(i), self.reader.layout) for i in new):
                 raise Untidy
-            if may_refuse and len(new) >= BATCH:
+            if may_refuse and new and (len(new) >= BATCH or len(self.meanings) + len(new) >= CROWD):
                 raise Crowded
             with self._learning:
                 if self.learned is learned:
@@ -171,11 +173,14 @@ class ShapeCache:
         judged = (
             classify([sample.record for _, _, sample, _ in leaves], rules, rare) if leaves else []
         )
+        marked = set(marked_lines(b"".join(sample.raw + b"\n" for _, _, sample, _ in leaves)))
+        first = len(self.meanings)
         for (key, shape, sample, applied), line_read in zip(leaves, judged, strict=True):
             variant = self._known(Variant(str(sample.record.service), *describe([line_read])))
             plan = plan_of(sample, line_read, variant, self.reader) | self._uses_of(
                 sample, variant, applied
             )
+            plan["flags"] |= Flag.MARKS_SECRET.value if len(self.meanings) - first in marked else 0
             self._plan_index[key] = len(self.meanings) | plan["flags"] << FLAGS_AT
             self._plans.add([tuple((_PLAN_COLUMNS | plan).values())])
             self._shapes.add([shape])

@@ -49,14 +49,13 @@ def cut_shapes(data: Bytes, size: int, seeds: Ints | None = None) -> Shapes:
     if len(data) < size + SPARE_BYTES or (size and data[size - 1] != ord("\n")):
         raise ValueError("the text must end in a newline and spare bytes")
     masks, totals = Masks(*np.empty((3, size // 64 + 1), np.int64)), np.zeros(2, np.int64)
-    kernel().find_slots(
-        data, size, _NO_SEEDS if seeds is None else seeds, seeds is not None, masks, totals
-    )
+    seeding = (_NO_SEEDS, False) if seeds is None else (seeds, True)
+    kernel().find_slots(data, size, *seeding, masks, totals)
     total, slots = totals.tolist()
     starts, first_edges = np.empty((2, total + 2), np.int32)
     lines = Lines(data, total, starts, np.empty(2 * slots + 64, np.int32), first_edges)
     keys, scratch = np.empty(total + 1, np.int64), np.empty(size + 2 * SPARE_BYTES, np.uint8)
-    longest = kernel().find_shapes(lines, size, masks, scratch, keys)
+    longest = kernel().find_shapes(lines, size, *seeding, masks, scratch, keys)
     return Shapes(
         lines._replace(starts=starts[:-1], first_edges=first_edges[:-1]), keys[:-1], masks, longest
     )

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 WILD_MS = 366 * DAY_MS
 NEIGHBOURS = 20  # On each side.
-USUAL_MINUTES = 1000  # In one chunk.
+USUAL_MINUTES = 250  # In one chunk.
 _NO_STAMP = Stamp(0, Clock.NONE)
 _AMBIGUOUS = "dates such as 01/02 were read month first; if not, give --date-order dmy"
 _WILD = "a stamp lies over a year from those around it, and was given their time"

@@ -27,7 +27,7 @@ RARE_LINES = "<other rare lines>"
 # A field with more than so many values has buckets so many doublings wider than the cells'.
 VALUE_WIDENINGS = ((4, 2), (16, 4), (64, PAIR_WIDENING))
 MAX_SHIFT = 44  # One bucket then holds five centuries.
-_MERGE_AT_ROWS = 200_000
+_MERGE_AT_ROWS = 100_000
 
 
 @dataclass
@@ -36,7 +36,6 @@ class Aggregator:
     fields: dict[int, FieldName] = field(default_factory=dict)
     hints: Hints = field(default_factory=Hints)
     floors: dict[str, int] = field(default_factory=lambda: dict.fromkeys(MAX_ROWS, 0))  # Of shifts.
-    shapes: set[int] = field(default_factory=set)
     overflowed: bool = False  # Rare variants were counted together.
     _parts: list[Tables] = field(default_factory=list)
     _new_rows: int | None = None  # None while all is merged.
@@ -47,7 +46,6 @@ class Aggregator:
         self._parts += counted.parts
         self.variants.update(counted.variants)
         self.fields.update(counted.fields)
-        self.shapes |= counted.shapes
         self.learn(Hints(counted.shifts, dict.fromkeys(counted.dropped, DROPPED)))
         self._new_rows = (self._new_rows or 0) + sum(part.rows for part in counted.parts)
         for part in counted.parts:
@@ -74,7 +72,6 @@ class Aggregator:
             self.fields | other.fields,
             self.hints,
             {name: max(floor, other.floors[name]) for name, floor in self.floors.items()},
-            self.shapes | other.shapes,
             self.overflowed or other.overflowed,
             self._parts + other._parts,
             _new_rows=0,

@@ -19,6 +19,7 @@ from logscout.summary.extent import ChunkFacts, Extent, is_tail
 
 # Neighbouring chunks share most of their buckets, so a longer job leaves fewer rows to merge.
 MAX_BATCHES = 12
+MAX_STREAM_BATCHES = 2  # Their text waits in memory.
 Sides = Callable[[Events, Batch], Bytes]  # As Counter.add takes them.
 
 
@@ -61,8 +62,9 @@ def jobs_of(
     for _, alike in itertools.groupby(pieces, lambda piece: is_tail(piece.chunk)):
         batches: list[Batch] = []
         for batch in batches_of(catalog, alike):
+            most = MAX_STREAM_BATCHES if batch.pieces[0].chunk.text else MAX_BATCHES
             if batches and (
-                len(batches) >= min(made // 2, MAX_BATCHES) or not _follows(batches[-1], batch)
+                len(batches) >= min(made // 2, most) or not _follows(batches[-1], batch)
             ):
                 yield job_of(batches)
                 batches, made = [], made + 1
@@ -115,7 +117,6 @@ def do_job(reading: Reading, sides_of: Sides, job: Job) -> Done:
 
 
 def _follows(earlier: Batch, later: Batch) -> bool:
-    """A stream's chunks bring their text along, so they go one at a time."""
     last, first = earlier.pieces[-1], later.pieces[0]
     in_a_row = (last.file, last.number + 1) == (first.file, first.number)
-    return in_a_row and len(earlier.pieces) == 1 and not first.chunk.text
+    return in_a_row and len(earlier.pieces) == 1

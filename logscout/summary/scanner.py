@@ -17,6 +17,7 @@ from logscout.scan.workers import run_in_order
 from logscout.summary.aggregator import Aggregator
 from logscout.summary.counter import Hints
 from logscout.summary.extent import Extent
+from logscout.summary.foresight import foresee
 from logscout.summary.jobs import all_sides, do_job, jobs_of
 
 Progress = Callable[[int], None]  # Called with the bytes of text read so far.
@@ -64,13 +65,18 @@ class Scanner:
         if (files := self._carry_over(extents, catalog)) is None:
             self._start_over(extents, None)
             files = list(range(len(extents)))
-        try:
-            if files:
-                self._read(catalog, files, progress, may_refuse=True)
-        except Crowded:
-            fresh = [Extent(extent.entry, extent.log) for extent in extents]
-            self._start_over(fresh, rare_words.choose_vocabulary(catalog))
-            self._read(catalog, range(len(fresh)), progress, may_refuse=False)
+        vocabularies = rare_words.vocabularies_for(catalog)
+        may_refuse, _ = True, next(vocabularies)
+        while files:
+            try:
+                self._read(catalog, files, progress, may_refuse)
+                break
+            except Crowded:
+                if rare_words.has_few_shapes(catalog, self._vocabulary):
+                    may_refuse = False
+                else:
+                    self._start_over([Extent(e.entry, e.log) for e in extents], next(vocabularies))
+                    files = list(range(len(extents)))
         return bool(files)
 
     def snapshot(self) -> Scan:
@@ -82,6 +88,9 @@ class Scanner:
     def _start_over(self, extents: list[Extent], vocabulary: Vocabulary | None) -> None:
         self._extents, self._vocabulary = extents, vocabulary
         self._settled, self._tails = Aggregator(), Aggregator()
+        self._shapes: set[int] = set()
+        # Each a file and a chunk's number: those to count once all records above them are.
+        self._unplaced: set[tuple[int, int]] = set()
         self._whole = None
 
     def _carry_over(self, extents: list[Extent], catalog: Catalog) -> list[int] | None:
@@ -117,25 +126,22 @@ class Scanner:
         reading = Reading(
             catalog.rules, catalog.zone, catalog.options.redact, self._vocabulary, may_refuse
         )
+        self._settled.learn(foresee(catalog, reading))
         known = [len(extent.chunks) for extent in self._extents]
-        done = Scan(self._settled, self._extents, None).text_bytes
-        new = (piece for piece in pieces_of(catalog, files) if piece.number >= known[piece.file])
-        if unplaced := self._count(
-            catalog, reading, new, progress and (lambda more: progress(done + more))
-        ):
+        pieces = (p for p in pieces_of(catalog, files) if p.number >= known[p.file])
+        self._count(catalog, reading, pieces, progress)
+        if unplaced := set(self._unplaced):
             again = pieces_of(catalog, sorted({file for file, _ in unplaced}))
             self._count(
                 catalog, reading, (p for p in again if (p.file, p.number) in unplaced), None
             )
-        if may_refuse and len(self.snapshot().aggregator.shapes) > rare_words.MAX_SHAPES:
-            raise Crowded
 
     def _count(
         self, catalog: Catalog, reading: Reading, pieces: Iterable[Piece], progress: Progress | None
-    ) -> set[tuple[int, int]]:
-        """Returns the pieces that can be counted only now that all records above them are."""
-        unplaced: set[tuple[int, int]] = set()
-        jobs, read = jobs_of(catalog, pieces, self._extents, self._hints), 0
+    ) -> None:
+        """Whatever stops it, what it has counted stays, and a later call goes on from there."""
+        jobs = jobs_of(catalog, pieces, self._extents, self._hints)
+        read = Scan(self._settled, self._extents, None).text_bytes
         for done in run_in_order(
             functools.partial(do_job, reading, all_sides), jobs, catalog.options
         ):
@@ -145,16 +151,16 @@ class Scanner:
                 read += chunk.size.bytes
                 if number == len(self._extents[file].chunks):
                     self._extents[file].add(chunk)
-            aggregator = self._tails if done.chunks[0].is_tail else self._settled
             if done.counted:
-                aggregator.add(done.counted)
+                (self._tails if done.chunks[0].is_tail else self._settled).add(done.counted)
+                self._shapes |= done.counted.shapes
+                self._unplaced.difference_update(done.pieces)
             else:
-                unplaced.update(done.pieces)
-            if reading.may_refuse and len(aggregator.shapes) > rare_words.MAX_SHAPES:
+                self._unplaced.update(done.pieces)
+            if reading.may_refuse and len(self._shapes) > rare_words.MAX_SHAPES:
                 raise Crowded
             if progress:
                 progress(read)
-        return unplaced
 
     def _hints(self) -> Hints:
         self._tails.learn(self._settled.hints)

@@ -176,7 +176,9 @@ def test_a_project_s_rule_that_reads_digits_is_tried_on_every_line():
 def test_a_slowdown_with_no_unit_is_seen_and_given_none(first):
     took = [first] + [0.4] * 599 + [9.5] * 200
     write("x.log", plain([(at, "INFO", f"query done duration={n}") for at, n in enumerate(took)]))
-    said = re.fullmatch(r"slower: typically (\S+), now (\S+)", logscout.scan("x.log").findings[0].why[0])
+    said = re.fullmatch(
+        r"slower: typically (\S+), now (\S+)", logscout.scan("x.log").findings[0].why[0]
+    )
     assert list(map(float, said.groups())) == pytest.approx([0.4, 9.5], rel=0.04)
 
 

@@ -76,6 +76,15 @@ def read_ahead(file: BinaryIO, start: int, size: int) -> None:
         os.posix_fadvise(file.fileno(), start, size, os.POSIX_FADV_WILLNEED)
 
 
+def read_if_cached(file: BinaryIO, start: int, size: int) -> bytes:
+    """Nothing if the disk would have to be asked, or the system cannot tell."""
+    data = bytearray(size)
+    try:
+        return bytes(data[: os.preadv(file.fileno(), [data], start, os.RWF_NOWAIT)])
+    except (OSError, AttributeError):
+        return b""
+
+
 def fingerprint(file: BinaryIO, size: int) -> str:
     """Identify a file's first `size` bytes by both of their ends; appending changes nothing."""
     digest = hashlib.sha256()

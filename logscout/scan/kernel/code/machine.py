@@ -89,12 +89,13 @@ def prefetch(builder: Any, data: Any, at: Any) -> Any:
 
 @_instruction
 def copy_kept(
-    builder: Any, target: Any, to: Any, source: Any, at: Any, kept: Any, marked: Any, mark: Any
+    builder: Any, target: Any, to: Any, source: Any, at: Any, kept: Any, *marks: Any
 ) -> Any:
-    """Copy those of 64 bytes that are `kept`, with `mark` for the `marked`. It writes 64."""
+    """Copy those of 64 bytes that are `kept`; it writes 64. Each mark is bits and a byte for them."""
     flags = ir.VectorType(ir.IntType(1), 64)
     block = builder.load(_pointer(builder, source, at, _BLOCK), align=1)
-    block = builder.select(builder.bitcast(marked, flags), _spread(builder, mark), block)
+    for marked, mark in zip(marks[::2], marks[1::2], strict=True):
+        block = builder.select(builder.bitcast(marked, flags), _spread(builder, mark), block)
     kind = ir.FunctionType(_BLOCK, [_BLOCK, flags, _BLOCK])
     compress = cgutils.get_or_insert_function(
         builder.module, kind, "llvm.experimental.vector.compress.v64i8"

@@ -46,7 +46,7 @@ A, U, DASH, BACKSLASH, NEWLINE = b"au-\\\n"
 QUOTE, COLON, EQUALS = b'":='
 ANY_CASE = 32
 SHORT, IS_ZERO, STATUS = int(Test.SHORT), int(Test.ZERO), int(Test.STATUS)
-SLOT = 0xF8  # What stands for a slot in a shape. No UTF-8 has this byte.
+SLOT, RARE_WORD = 0xF8, 0xF9  # What stands for a slot in a shape. No UTF-8 has these bytes.
 STRIPE = 64  # Lines whose shapes are written out before any is hashed.
 
 
@@ -110,7 +110,9 @@ def find_slots(data: Bytes, size: int, seeds: Ints, seeded: int, masks: Masks, t
 
 
 @entry
-def find_shapes(lines: Lines, size: int, masks: Masks, scratch: Bytes, keys: Ints) -> int:
+def find_shapes(
+    lines: Lines, size: int, seeds: Ints, seeded: int, masks: Masks, scratch: Bytes, keys: Ints
+) -> int:
     """Fill the lines' starts and edges, and give each the key of its shape. Returns the longest.
 
     Writing a few entries too many is cheaper than a branch on how many there are.
@@ -130,7 +132,8 @@ def find_shapes(lines: Lines, size: int, masks: Masks, scratch: Bytes, keys: Int
             line, newlines = line + (newlines != 0), without_lowest_bit(newlines)
             if not newlines:
                 break
-        filled = copy_kept(scratch, filled, lines.data, at, kept, slots, SLOT)
+        rare = seeds[block] & slots if seeded else 0
+        filled = copy_kept(scratch, filled, lines.data, at, kept, slots, SLOT, rare, RARE_WORD)
         listed, count = count, count + count_bits(edges)
         while True:
             for offset in range(20):
@@ -179,11 +182,11 @@ def find_plans(
 
 @entry
 def visit_words(
-    lines: Lines, masks: Masks, counts: Int32s, mask: int, least: int, kept: Bytes, seeds: Ints
+    lines: Lines, masks: Masks, counts: Int32s, mask: int, seeding: int, kept: Bytes, seeds: Ints
 ) -> int:
-    """Count the words outside slots; or with `least`, seed those that were counted less often.
+    """Count the words outside slots, each in two counters; or seed those that are not common.
 
-    Each word has two counters, and the smaller one holds. Names and the `kept` lines get no seeds.
+    For that, `counts` has a bit for each counter. Names and the `kept` lines get no seeds.
     """
     data, line, start, previous = lines.data, 0, 0, 0
     for block in range(lines.starts[lines.total] // 64 + 1):
@@ -201,9 +204,12 @@ def visit_words(
                 continue
             key = key_of(data, start, stop)
             one, other = key & mask, key >> 32 & mask
-            if not least:
+            if not seeding:
                 counts[one], counts[other] = counts[one] + 1, counts[other] + 1
-            elif min(counts[one], counts[other]) < least and not _names_a_value(data, stop):
+            elif not (
+                counts[one >> 5] >> (one & 31) & counts[other >> 5] >> (other & 31) & 1
+                or _names_a_value(data, stop)
+            ):
                 seeds[start // 64] |= 1 << start % 64
     return 0
 
