@@ -17,7 +17,7 @@ from logscout.parse.lines import LineReader
 from logscout.parse.record import numbered
 from logscout.parse.stamps import Clock
 from logscout.query.screening import may_hold_secrets
-from logscout.query.texts import displayed_lines, stored_lines, texts_of
+from logscout.query.texts import stored_lines, texts_of
 from logscout.scan.batches import Batch, batches_of
 from logscout.scan.events import Events, Reading, read_events
 from logscout.scan.kernel.tables import Int32s
@@ -110,9 +110,8 @@ def _export_batch(
             "fields": _fields(events, heads),
         }
     )
-    suspect = np.zeros(len(events), np.bool_)
-    for some, texts in ((lines, stored_lines(events, lines)), displayed_lines(events, lines)):
-        suspect[columns.heads[some[may_hold_secrets(events, some, texts)]]] = True
+    suspect, doubted = np.zeros(len(events), np.bool_), lines[may_hold_secrets(events, lines)]
+    suspect[columns.heads[doubted]] = True
     rows = np.flatnonzero(suspect[heads])
     stored = stored_lines(events, heads[rows]).to_list()
     return _Unredacted(events.cache.reader, frame, rows.tolist(), stored)
@@ -123,10 +122,15 @@ def _messages(events: Events, lines: Int32s, count: int) -> pl.Series:
     texts = pl.Series(texts_of(events, lines, _message)[0])
     if len(lines) == count:
         return texts
-    by_event = pl.DataFrame({"head": events.columns.heads[lines], "text": texts})
-    joined = pl.col("text").str.join("\n")
-    tidy = pl.when(pl.len() > 1).then(joined.str.strip_chars_end()).otherwise(joined)
-    return by_event.group_by("head", maintain_order=True).agg(text=tidy)["text"]
+    heads = events.columns.heads[lines]
+    longer = np.zeros(len(events), np.bool_)
+    longer[heads[heads != lines]] = True
+    parts = pl.DataFrame({"head": heads, "text": texts}).filter(longer[heads])
+    by_event = parts.group_by("head", maintain_order=True).agg("text")
+    whole = by_event["text"].list.join("\n").str.strip_chars_end()
+    return texts.filter(heads == lines).scatter(
+        np.flatnonzero(longer[lines[heads == lines]]), whole
+    )
 
 
 def _fields(events: Events, heads: Int32s) -> pl.Series:

@@ -65,15 +65,18 @@ def find_matches(
     matcher = matcher_for(pattern, catalog.rules, placeholder)
     query = Query(matcher, scan.reading(catalog), summary.period, examples, whole_events, set())
     batches = batches_of(catalog, pieces_to_ask(catalog, scan, summary.period))
-    tasks = ((batch, scan.lines_above(batch)) for batch in batches)
+    tasks = ((batch, scan.lines_above(batch), scan.is_as_written(batch)) for batch in batches)
     for found in run_in_order(functools.partial(_search_batch, query), tasks, options):
         query.complete.update((m.variant, m.log) for m in found if len(m.examples) == examples)
         yield from found
 
 
-def _search_batch(query: Query, task: tuple[Batch, list[int]]) -> list[Matches]:
-    batch, lines_above = task
-    events = read_events(batch, query.reading)
+def _search_batch(query: Query, task: tuple[Batch, list[int], bool]) -> list[Matches]:
+    batch, lines_above, as_written = task
+    texts = [piece.chunk.read_bytes() for piece in batch.pieces]
+    if as_written and not any(query.matcher.may_match(text, batch.layout) for text in texts):
+        return []
+    events = read_events(batch, query.reading, texts)
     sides = query.period.sides(events) if query.period else events.own
     lines = query.matcher.match(events, np.flatnonzero(sides == 1).astype(np.int32))
     if not len(lines):

@@ -12,17 +12,20 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from logscout.evidence.redact import printable, redact_stored
+from logscout.evidence.redact import MESSAGE_AS_NUMBERS, printable, redact_stored
 from logscout.model import LogscoutError
+from logscout.parse.layout import Layout
 from logscout.query.literals import required_literals
 from logscout.query.screening import may_hold_secrets
 from logscout.query.texts import displayed_lines, stored_lines
+from logscout.read.chunks import Text
 from logscout.rules.loader import Rules
 from logscout.scan.events import Events
 from logscout.scan.kernel.tables import Int32s
 from logscout.secrets.find import UNCHECKED, Placeholder, replace_secrets
 
 MAX_PATTERN_CHARS = 1000
+_ADDED_WORDS = "debug info warn error fatal detail hint context statement query"
 _OTHER_LABELS = ("secret", "credential", "cookie", "private-key", UNCHECKED)
 
 
@@ -32,6 +35,18 @@ class Matcher:
     placeholder: Placeholder | None  # None where nothing is redacted.
     # Matches every line that could match once redacted, or is empty where any could.
     sieve: str = ""
+    # Likewise for a whole chunk that needs no preparing: a word of each text that the sieve has.
+    words: tuple[str, ...] = ()
+
+    def may_match(self, text: Text, layout: Layout) -> bool:
+        """Whether the chunk has one of the words, unless a display could add that to a line."""
+        added = " ".join([_ADDED_WORDS, *layout.columns]).lower()
+        if not self.words or any(word.lower() in added for word in self.words):
+            return True
+        whole = pl.Series([text.between(text.own_start, text.own_stop)]).cast(pl.String)
+        return bool(
+            whole.str.contains(f"(?i-u:{'|'.join(self.words)}|{MESSAGE_AS_NUMBERS})").item()
+        )
 
     def match(self, events: Events, lines: Int32s) -> Int32s:
         """Those of the lines that match as their file holds them, or as they are displayed."""
@@ -60,9 +75,7 @@ class Matcher:
         if self.placeholder and self.sieve:
             kept = texts.str.contains(self.sieve)
             lines, texts = lines[kept.to_numpy()], texts.filter(kept)
-        if self.placeholder and len(
-            suspects := np.flatnonzero(may_hold_secrets(events, lines, texts))
-        ):
+        if self.placeholder and len(suspects := np.flatnonzero(may_hold_secrets(events, lines))):
             redacted = [redact(text, self.placeholder) for text in texts.gather(suspects)]
             texts = texts.clone().scatter(suspects, pl.Series(redacted))
         # A displayed record may have several lines.
@@ -81,7 +94,10 @@ def matcher_for(pattern: str, rules: Rules, placeholder: Placeholder | None) -> 
 
     literals = required_literals(pattern, outside_placeholders) or []
     any_case = "(?i)" if literals and re.search(r"\(\?[a-zA-Z]*i", pattern) else ""
-    return Matcher(pattern, placeholder, any_case + "|".join(map(pl.escape_regex, literals)))
+    words = [max(re.findall("[A-Za-z0-9]+", text), key=len, default="") for text in literals]
+    usable = all(word and outside_placeholders(word) for word in words)
+    sieve = any_case + "|".join(map(pl.escape_regex, literals))
+    return Matcher(pattern, placeholder, sieve, tuple(words) if usable else ())
 
 
 def names_placeholder(pattern: str) -> bool:

@@ -30,7 +30,7 @@ def displayed_lines(events: Events, lines: Int32s) -> tuple[Int32s, pl.Series]:
 def texts_of(events: Events, lines: Int32s, texts: Texts) -> tuple[Any, Ints]:
     """All that `texts` makes of each line, as an Arrow array, and how many each line has."""
     shapes, cache = events.shapes, events.cache
-    bounds, counts = cache.pieces_for(shapes, lines, events.columns.plans, texts)
+    bounds, counts = cache.pieces_for(lines, events.columns.plans, events.sample, texts)
     return _strings(*spell(shapes, cache, np.repeat(lines, counts), bounds)), counts
 
 

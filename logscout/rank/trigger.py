@@ -43,7 +43,8 @@ class TriggerFinder:
         self._words, self._kinds, self._eligible = (column.to_numpy() for column in table)
         self._in_baseline = np.bincount(self._kinds, timeline.baseline["count"])
         self._overall = np.bincount(self._kinds, timeline.totals)
-        self._sightings = _sightings_in(timeline)
+        self._opening = int(timeline.cells["first"].min())
+        self._sightings = self._worth_weighing(_sightings_in(timeline))
 
     def corroboration(self, suspect: Suspect) -> float:
         """The surprise that a one-off change just before it adds to a failure's own."""
@@ -77,10 +78,21 @@ class TriggerFinder:
             triggers.setdefault(self._kinds[variant], trigger)
         return list(triggers.values())[:MAX_TRIGGERS]
 
+    def _worth_weighing(self, sightings: dict[str, Numbers]) -> dict[str, Numbers]:
+        """Add how often each one's kind came `earlier`. Only words make a repeat worth a claim."""
+        variants, times = sightings["variant"], sightings["first"]
+        kinds, eligible = self._kinds[variants], self._eligible[variants]
+        # Line numbers of different files say nothing of order.
+        files = sightings["first_at"] - times if self._timeline.axis == Clock.NONE else 0
+        earlier = _occurrences_before(kinds + files, times, sightings["count"] * eligible)
+        earlier += self._in_baseline[kinds]
+        kept = eligible & ((self._words[variants] > 0) | (earlier == 0))
+        return {name: column[kept] for name, column in (sightings | {"earlier": earlier}).items()}
+
     def _cells_before(self, suspect: Suspect) -> Numbers:
         cells = self._sightings
-        wanted = (cells["first"] <= suspect.latest_onset) & self._eligible[cells["variant"]]
-        if suspect.axis == Clock.NONE:  # Line numbers of different files say nothing of order.
+        wanted = cells["first"] <= suspect.latest_onset
+        if suspect.axis == Clock.NONE:
             wanted &= cells["first_at"] - cells["first"] == suspect.position - suspect.first
         rows = np.flatnonzero(wanted)
         return rows[~np.isin(cells["variant"][rows], suspect.variants)]
@@ -90,9 +102,8 @@ class TriggerFinder:
         variants, times = cells["variant"][rows], cells["first"][rows]
         kinds, words = self._kinds[variants], self._words[variants]
         tick = 1 if timeline.axis == Clock.NONE else TICK_MS
-        opening = int(cells["first"].min())
+        opening, earlier = self._opening, cells["earlier"][rows]
         elapsed, lead = max(suspect.first - opening, tick), np.maximum(suspect.first - times, 0)
-        earlier = _occurrences_before(kinds, times, cells["count"][rows]) + self._in_baseline[kinds]
         whole_second = (times % 1000 == 0) & (timeline.axis < Clock.UPTIME)
         blur = tick + 500 * whole_second + (suspect.latest_onset - suspect.first) / 2
         blur = blur + (earlier > 0) * RECURRING_TICKS * tick
@@ -103,7 +114,7 @@ class TriggerFinder:
         one_offs = (earlier == 0) & (lead > elapsed * 0.1) & (lead < elapsed * 0.7)
         for alike, share in ((words > 0, 0.3), (words < 0, 1)):
             claims[alike] -= share * np.log1p(np.count_nonzero(alike & one_offs))
-        claims[start_up | ((words < 0) & (earlier > 0))] = 0
+        claims[start_up] = 0
         return claims
 
 

@@ -12,9 +12,21 @@ from polars.io.plugins import register_io_source
 from logscout.files import replacing
 from logscout.model import LogscoutError
 
+_MILLISECONDS = pl.Series([f"{count:03}Z" for count in range(1000)])
+
 
 def json_lines(events: pl.DataFrame) -> str:
-    return events.with_columns(pl.col("time").dt.strftime("%Y-%m-%dT%H:%M:%S%.3fZ")).write_ndjson()
+    return _with_time_as_text(events).write_ndjson()
+
+
+def _with_time_as_text(events: pl.DataFrame) -> pl.DataFrame:
+    """Formatting is slow, so it is done once for each second."""
+    seconds = events["time"].dt.truncate("1s")
+    distinct = seconds.unique()
+    whole = seconds.replace_strict(
+        distinct, distinct.dt.strftime("%Y-%m-%dT%H:%M:%S."), return_dtype=pl.String
+    )
+    return events.with_columns(time=whole + _MILLISECONDS.gather(events["time"].dt.millisecond()))
 
 
 def write_events(frames: Iterator[pl.DataFrame], path: Path) -> None:
@@ -22,7 +34,8 @@ def write_events(frames: Iterator[pl.DataFrame], path: Path) -> None:
     every = itertools.chain([first], frames)
     with replacing(path) as file:
         if path.suffix.lower() != ".parquet":
-            file.writelines(json_lines(frame).encode() for frame in every)
+            for frame in every:
+                _with_time_as_text(frame).write_ndjson(file)
             return
         try:
             register_io_source(lambda *_: every, schema=first.schema).sink_parquet(file)

@@ -20,6 +20,7 @@ from logscout.scan.batches import Batch
 from logscout.scan.hiding import without_spread_secrets
 from logscout.scan.kernel.loading import kernel
 from logscout.scan.kernel.tables import PAGE, Blocks, Bytes, Columns, Flag, Index, Ints, Pages
+from logscout.scan.plans import Sample
 from logscout.scan.rare_words import Vocabulary, shapes_of
 from logscout.scan.shape_cache import Meaning, ShapeCache, Untidy, first_of_each, shape_cache_for
 from logscout.scan.shapes import Shapes
@@ -45,6 +46,7 @@ class Size(NamedTuple):
     bytes: int
     reframed: bool  # Its records are not simply its lines.
     checksum: int
+    as_written: bool = False  # It needed no preparing.
 
 
 @dataclass
@@ -61,12 +63,19 @@ class Events:
     notices: list[Notice] = field(default_factory=list)
     numbers: list[Ints | None] = field(default_factory=list)  # As Page.lines, for each page.
     depends_on_file: bool = False  # What the rest of a file holds decided some line's time.
+    _samples: dict[int, Sample] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.shapes)
 
     def meaning(self, line: int) -> Meaning:
         return self.cache.meanings[int(self.columns.plans[line])]
+
+    def sample(self, line: int) -> Sample:
+        """Some line with the same plan, parsed."""
+        if (plan := int(self.columns.plans[line])) not in self._samples:
+            self._samples[plan] = Sample.of(self.shapes, line, self.cache.reader)
+        return self._samples[plan]
 
     def by_line(self, values: Sequence[int] | Ints) -> Ints:
         """Each page's value for each of its lines."""
@@ -97,9 +106,10 @@ class Events:
         return numbers + self.by_line(lines_above) + 1
 
 
-def read_events(batch: Batch, reading: Reading) -> Events:
+def read_events(batch: Batch, reading: Reading, texts: list[Text] | None = None) -> Events:
+    """`texts` are the chunks' bytes, if the caller has read them."""
     cache = shape_cache_for(reading.rules, batch.layout, reading.vocabulary is not None)
-    texts = [piece.chunk.read_bytes() for piece in batch.pieces]
+    texts = texts or [piece.chunk.read_bytes() for piece in batch.pieces]
     events = None
     if _may_be_tidy(batch, texts) and not cache.was_untidy:
         with contextlib.suppress(Untidy):
@@ -157,7 +167,7 @@ def _read_as_written(texts: list[Text], cache: ShapeCache, reading: Reading) -> 
     bounds = _lines_at(shapes, offsets + (np.cumsum(sizes) - sizes)[:, np.newaxis])
     events = _join(shapes, np.array([(*row, 0, 0) for row in bounds], PAGE), cache, reading, True)
     for text, (_, own, own_end, _) in zip(texts, bounds, strict=True):
-        events.sizes.append(Size(own_end - own, own_end - own, 0, False, 0))
+        events.sizes.append(Size(own_end - own, own_end - own, 0, False, 0, as_written=True))
         events.numbers.append(None)
         events.notices += text.notices
     return events

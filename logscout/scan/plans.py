@@ -41,13 +41,16 @@ class Sample:
         return self.slots.spelling(joined([self.record.day, self.record.stamp], " "))
 
 
-def plan_of(sample: Sample, line: Line, variant: Variant, reader: LineReader) -> dict[str, Any]:
+def plan_of(
+    sample: Sample, line: Line, variant: Variant, reader: LineReader, marks_secret: bool
+) -> dict[str, Any]:
     """The columns of a PLAN, but for those that point into other tables."""
     record, slots = sample.record, sample.slots
     step = slots.span(record.span or record.trace)
     stream = next(filter(None, map(slots.span, record.streams)), 0)
     flags = {
         Flag.UNTIDY: not is_tidy(sample.raw, reader.layout),
+        Flag.MARKS_SECRET: marks_secret,
         Flag.FLAWED: record.flaw,
         Flag.HAS_WRITER: record.streams,
         Flag.HAS_ID: step,

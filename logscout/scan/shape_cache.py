@@ -42,7 +42,8 @@ from logscout.scan.shapes import Shapes
 from logscout.scan.slots import Spelling
 from logscout.scan.variants import Variant
 
-BATCH = 4000  # Bounds the parsed records held at one time.
+BATCH = 4000  # Unknown keys that the kernel lists at one time.
+PARSED_AT_ONCE = 1000
 CROWD = 6000  # Parsing so many shapes takes as long as counting those of a gigabyte.
 # All caches of a process together. Past this the least recently used goes.
 MAX_PLANS = 70_000
@@ -67,6 +68,13 @@ class Meaning(NamedTuple):
     variant: Variant
     flaw: str
     stamp: tuple[int, int]  # Its pieces.
+
+
+class _Leaf(NamedTuple):
+    key: int
+    shape: int
+    sample: Sample
+    applied: Fork
 
 
 class ShapeCache:
@@ -99,7 +107,7 @@ class ShapeCache:
     def plans_for(self, shapes: Shapes, as_written: bool, may_refuse: bool) -> tuple[Int32s, Flag]:
         """Each line's plan, and the flags that any of them has."""
         plans, flags = np.full(len(shapes), -1, np.int32), np.zeros(1, np.int64)
-        samples: dict[int, Sample] = {}
+        forked: dict[int, Sample] = {}
         while True:
             learned, unknown = self.learned, _room_for_unknown(len(shapes))
             count = kernel().find_plans(shapes.lines, shapes.keys, learned, plans, unknown, flags)
@@ -115,10 +123,9 @@ class ShapeCache:
                 raise Crowded
             with self._learning:
                 if self.learned is learned:
-                    samples = {
-                        i: samples.get(i) or Sample.of(shapes, i, self.reader) for i in lines
-                    }
-                    self._learn_plans(shapes, list(zip(keys, forks, lines, strict=True)), samples)
+                    rows = list(zip(keys, forks, lines, strict=True))
+                    for start in range(0, count, PARSED_AT_ONCE):
+                        self._learn_plans(shapes, rows[start : start + PARSED_AT_ONCE], forked)
 
     def join_blocks(self, columns: Columns, blocks: Blocks) -> None:
         """Settle which lines start events, and with what variant."""
@@ -142,7 +149,7 @@ class ShapeCache:
                 self._publish()
 
     def pieces_for(
-        self, shapes: Shapes, lines: Int32s, plans: Int32s, texts: Texts
+        self, lines: Int32s, plans: Int32s, sample_of: Callable[[int], Sample], texts: Texts
     ) -> tuple[Int32s, Ints]:
         """The first piece and the end of each text of each line, and how many texts each has."""
         known = self._spelled.setdefault(texts, {})
@@ -150,7 +157,7 @@ class ShapeCache:
         with self._learning:
             for plan, line in zip(used, lines[firsts].tolist(), strict=True):
                 if plan not in known:
-                    sample = Sample.of(shapes, line, self.reader)
+                    sample = sample_of(line)
                     spellings = map(sample.slots.spelling, texts(sample))
                     known[plan] = list(map(self._spellings.add, spellings))
             self._publish()
@@ -159,34 +166,37 @@ class ShapeCache:
         return table.reshape(-1, 2).take(rows, axis=0), counts
 
     def _learn_plans(
-        self, shapes: Shapes, unknown: list[tuple[int, int, int]], samples: dict[int, Sample]
+        self, shapes: Shapes, unknown: list[tuple[int, int, int]], forked: dict[int, Sample]
     ) -> None:
+        """Each unknown key gets a fork or a plan. A forked line comes again, so its sample is kept."""
         rules, leaves = self.reader.rules, []
         for key, fork, line in unknown:
-            sample, applied = samples[line], self._applied[fork]
-            if tests := next_fork(sample.record, sample.slots, rules, applied):
+            sample = forked.pop(line, None) or Sample.of(shapes, line, self.reader)
+            if tests := next_fork(
+                sample.record, sample.slots, rules, applied := self._applied[fork]
+            ):
                 self._plan_index[key] = self._tests.add_once(sorted(tests)) | len(tests) << TESTS_AT
-                self._applied[key] = applied | tests
+                self._applied[key], forked[line] = applied | tests, sample
             else:
-                leaves.append((key, int(shapes.keys[line]), sample, applied))
-        rare = [sample.rare_words() for _, _, sample, _ in leaves] if self._masks_rare_words else []
-        judged = (
-            classify([sample.record for _, _, sample, _ in leaves], rules, rare) if leaves else []
-        )
-        marked = set(marked_lines(b"".join(sample.raw + b"\n" for _, _, sample, _ in leaves)))
-        first = len(self.meanings)
-        for (key, shape, sample, applied), line_read in zip(leaves, judged, strict=True):
-            variant = self._known(Variant(str(sample.record.service), *describe([line_read])))
-            plan = plan_of(sample, line_read, variant, self.reader) | self._uses_of(
-                sample, variant, applied
-            )
-            plan["flags"] |= Flag.MARKS_SECRET.value if len(self.meanings) - first in marked else 0
-            self._plan_index[key] = len(self.meanings) | plan["flags"] << FLAGS_AT
-            self._plans.add([tuple((_PLAN_COLUMNS | plan).values())])
-            self._shapes.add([shape])
-            stamp = self._spellings.add(sample.stamp)
-            self.meanings.append(Meaning(line_read, variant, sample.record.flaw, stamp))
+                leaves.append(_Leaf(key, int(shapes.keys[line]), sample, applied))
+        if samples := [leaf.sample for leaf in leaves]:
+            rare = [sample.rare_words() for sample in samples] if self._masks_rare_words else []
+            lines = classify([sample.record for sample in samples], rules, rare)
+            marked = set(marked_lines(b"\n".join(sample.raw for sample in samples)))
+            for index, (leaf, judged) in enumerate(zip(leaves, lines, strict=True)):
+                self._add_plan(leaf, judged, index in marked)
         self._publish()
+
+    def _add_plan(self, leaf: _Leaf, line: Line, marks_secret: bool) -> None:
+        key, shape, sample, applied = leaf
+        variant = self._known(Variant(str(sample.record.service), *describe([line])))
+        plan = plan_of(sample, line, variant, self.reader, marks_secret)
+        plan |= self._uses_of(sample, variant, applied)
+        self._plan_index[key] = len(self.meanings) | plan["flags"] << FLAGS_AT
+        self._plans.add([tuple((_PLAN_COLUMNS | plan).values())])
+        self._shapes.add([shape])
+        stamp = self._spellings.add(sample.stamp)
+        self.meanings.append(Meaning(line, variant, sample.record.flaw, stamp))
 
     def _uses_of(self, sample: Sample, variant: Variant, applied: Fork) -> dict[str, int]:
         """The columns of a PLAN that say what is counted of its fields."""

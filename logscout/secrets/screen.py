@@ -1,62 +1,96 @@
-"""Patterns for polars that pick out, in bulk, the lines worth a closer look."""
+"""Picks out, in bulk, the lines in which find_secrets could find something.
+
+Lists of words are looked for with Aho-Corasick. As one regex they are a hundred times as slow.
+"""
 
 from __future__ import annotations
 
 import functools
 import re
+import string
+
+import polars as pl
 
 from logscout.rules.loader import Rules
 from logscout.secrets.commands import programs
-from logscout.secrets.words import any_of, words
+from logscout.secrets.words import words
 
-# Escapes that can stand for, or stand inside, what the other patterns look for.
+# Escapes that can stand for, or stand inside, a word; and text that cannot be printed.
 _DISGUISES = (
-    r"\\u00[14-7]|\\u[2-9fF]|\\x[14-7eE]|%[4-7eE][0-9a-fA-F]|%25|&#"
-    r"|\\e|[\\#]033|\^\[|[\p{Cc}\p{Cf}\p{Zl}\p{Zp}--[\t\n]]"
+    r"\\u00[0134-7]|\\u[2-9fF]|\\x[134-7eE]|%[3-7eE][0-9a-fA-F]|%25|&#|&[a-z]+;|\\e|[\\#]033|\^\["
 )
+_UNPRINTABLE = r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}--[\t\n]]"
+_ESCAPED_MARKS = {
+    f"{escape}{ord(mark):02x}": mark
+    for mark in f" {string.punctuation}"
+    for escape in ("%", "\\x", "\\u00")
+}
+_SHORT_NAME = 4
+
+
+def may_name_secret(texts: pl.Series) -> pl.Series:
+    """Whether a secret's name, or a program or flag that takes one, may stand in each text."""
+    long, short = _names()
+    found = texts.str.contains_any(long, ascii_case_insensitive=True)
+    # A short name counts only where its word ends: "pass", but not "passed".
+    for pattern in (
+        f"(?i-u:{'|'.join(short)})(?:[^a-z]|$)",
+        rf"(?:{programs()})(?-u:\b)[^-]*-|-[pP][^A-Za-z]",
+    ):
+        found |= texts.str.contains(pattern)
+    return found
+
+
+def may_show_secret(texts: pl.Series, rules: Rules) -> pl.Series:
+    """Whether each may hold a secret that has a shape of its own, or something in disguise."""
+    hints, patterns = _screens_of(rules)
+    found = texts.str.contains_any(hints, ascii_case_insensitive=True)
+    for pattern in (_UNPRINTABLE, *patterns):
+        found |= texts.str.contains(pattern)
+    if len(escaped := (texts.str.contains(r"[\\%&#^]") & ~found).arg_true()):
+        marks = texts.gather(escaped).str.replace_all(r"\\+([^\w\\])", "$1")
+        plain = marks.str.replace_many(_ESCAPED_MARKS, ascii_case_insensitive=True)
+        hidden = plain.str.contains(_DISGUISES) | marks.str.contains("%25", literal=True)
+        hidden |= plain.str.contains_any(hints, ascii_case_insensitive=True)
+        found = found.scatter(escaped, hidden)
+    return found
+
+
+def may_be_secret(slots: pl.Series, rules: Rules) -> pl.Series:
+    """Both of the above, sooner, for a few words with no escapes. Most are hexadecimal."""
+    found = slots.str.contains(_in_hexadecimal(rules))
+    doubted = found.arg_true()
+    if len(odd := doubted.filter(slots.gather(doubted).str.contains("[g-zA-Z]"))):
+        texts = slots.gather(odd)
+        found = found.scatter(odd, may_name_secret(texts) | may_show_secret(texts, rules))
+    return found
+
+
+@functools.lru_cache(maxsize=4)
+def _in_hexadecimal(rules: Rules) -> str:
+    """Matches any other letter, and whatever of the rules can do without one."""
+    hints, patterns = _screens_of(rules)
+    possible = [pl.escape_regex(hint) for hint in hints if not re.search("[g-z]", hint)]
+    return "|".join(["[g-zA-Z]", *possible, *(f"(?:{p})" for p in patterns)])
 
 
 @functools.cache
-def secret_screen(rules: Rules) -> str:
-    """Matches every line in which find_secrets could find something."""
-    weak = f"(?i:{any_of('doubtful')}|{any_of('faint')}|keys?)"
-    qualified = f"(?i:(?:{any_of('secret_key')}).{{0,3}}key"
-    qualified += f"|(?:[?&]|%3F|%26|&amp;|u0026|{any_of('secret_code').replace('|?', '')}).?code)"
-    screens = [
-        _by_content(rules),
-        _sure_names(),
-        qualified,
-        # Not as one word of a sentence: "session opened".
-        rf"{weak}(?:[^a-z ]| [^a-z]| \S{{7}}| (?:is|was|has|will|(?:re)?set|changed|now|to|val))",
-        rf"(?:{programs()})[^-]*-|-[pP][^A-Za-z0-9]",
-    ]
-    return "|".join(f"(?:{screen})" for screen in screens)
+def _names() -> tuple[list[str], list[str]]:
+    lists = ("password", "token", "doubtful", "faint")
+    names = {"key", "keys", "code", "codes"}.union(*map(words, lists))
+    short = {name for name in names if len(name) <= _SHORT_NAME and name.isascii()}
+    return sorted(names - short), sorted(short)
 
 
-@functools.cache
-def content_screen(rules: Rules) -> str:
-    """Matches every line in which a word with a digit could itself be, or name, a secret."""
-    kinds = ("password", "token", "doubtful", "faint")
-    names = f"(?i:{'|'.join(map(any_of, kinds))}|key|code|{programs()})"
-    return f"{_by_content(rules)}|{names}[A-Za-z]*[0-9]|[0-9][A-Za-z]*{names}|-[pP][A-Za-z]*[0-9]"
-
-
-def _by_content(rules: Rules) -> str:
-    screens = [_DISGUISES]
+@functools.lru_cache(maxsize=4)
+def _screens_of(rules: Rules) -> tuple[list[str], list[str]]:
+    """The rules' hints; and for those that hints cannot serve, a pattern each."""
+    hints, patterns = set(), []
     for rule in rules["secret"]:
-        hints = (re.sub(r"[ -/:-@\[-^`{-~]", _spellings, hint) for hint in rule.hints)
-        screens.append(rule.options.get("screen") or f"(?i:{'|'.join(hints)})")
-    return "|".join(f"(?:{screen})" for screen in screens)
-
-
-def _spellings(mark: re.Match[str]) -> str:
-    code = f"{ord(mark[0]):02x}"
-    return rf"(?:\\*\x{code}|(?:%|\\x|\\u00){code}|&[a-z]+;)"
-
-
-def _sure_names() -> str:
-    """A short stem counts only where its word ends: "pass", but not "passed"."""
-    stems = sorted(words("password") | words("token"))
-    short = [stem for stem in stems if len(stem) <= 4 and stem.isascii()]
-    long = [stem for stem in stems if stem not in short]
-    return f"(?i:{'|'.join(long)})|(?i:{'|'.join(short)})(?:[^a-z]|$)"
+        if screen := rule.options.get("screen"):
+            patterns.append(screen)
+        elif rule.hints and all(map(str.isascii, rule.hints)):
+            hints.update(rule.hints)
+        else:
+            patterns.append(f"(?i){'|'.join(map(pl.escape_regex, rule.hints))}")
+    return sorted(hints), patterns

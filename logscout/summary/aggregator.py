@@ -15,7 +15,7 @@ from logscout.scan.kernel.tables import DROPPED, NUMBER_WIDENING, PAIR_WIDENING,
 from logscout.scan.measures import FieldName
 from logscout.scan.variants import Variant
 from logscout.summary.counter import Counted, Hints, least_shift, no_rows
-from logscout.summary.tables import PLACE, Tables, concatenated
+from logscout.summary.tables import PLACE, Tables, concatenated, time_of
 
 # The most rows of each table. Past that its buckets widen, and if that fails its least telling go.
 MAX_ROWS = {"cells": 150_000, "pairs": 100_000, "values": 200_000, "numbers": 150_000}
@@ -27,7 +27,8 @@ RARE_LINES = "<other rare lines>"
 # A field with more than so many values has buckets so many doublings wider than the cells'.
 VALUE_WIDENINGS = ((4, 2), (16, 4), (64, PAIR_WIDENING))
 MAX_SHIFT = 44  # One bucket then holds five centuries.
-_MERGE_AT_ROWS = 100_000
+_MERGE_AT_ROWS = _GROUPED_ROWS = 60_000
+Change = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Aggregator:
     _parts: list[Tables] = field(default_factory=list)
     _new_rows: int | None = None  # None while all is merged.
     _added: int = 0
+    _merged_at: object = None  # The widths of the first part's buckets, if that is merged.
     _occupied: dict[int, Ints] = field(default_factory=dict)  # By clock: a time in each bucket.
 
     def add(self, counted: Counted) -> None:
@@ -75,11 +77,12 @@ class Aggregator:
             self.overflowed or other.overflowed,
             self._parts + other._parts,
             _new_rows=0,
+            _merged_at=self._merged_at,
         )
         both.learn(other.hints)
         return both
 
-    def change(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+    def change(self, change: Change) -> None:
         self._parts = [part.each(change) for part in self._parts]
 
     def drop_logs(self, logs: Collection[int]) -> None:
@@ -105,18 +108,34 @@ class Aggregator:
     def merged(self) -> Tables:
         if self._new_rows is None:
             return self._parts[0] if self._parts else no_rows()
-        tables, self._parts = concatenated(self._parts or [no_rows()]), []
+        known = self._parts[0] if self._parts else no_rows()
+        tables, self._parts = concatenated(self._parts or [known]), []
         if len(self.variants) > MAX_VARIANTS:
-            tables = self._with_rare_variants_folded(tables)
-        tables = tables._replace(cells=self._cells(tables.cells))
-        tables = tables._replace(
-            pairs=self._pairs(tables.pairs), numbers=self._numbers(tables.numbers)
-        )
-        tables = tables._replace(
-            values=self._values(tables.values), changes=self._changes(tables.changes)
-        )
-        self._parts, self._new_rows = [tables._replace(traces=_sample_of(tables.traces))], None
+            tables, self._merged_at = self._with_rare_variants_folded(tables), None
+        self._widen_for(tables.cells)
+        cells = self._where_needed("cells", self._cells, tables.cells, len(known.cells))
+        numbers = self._where_needed("numbers", self._numbers, tables.numbers, len(known.numbers))
+        pairs, values = self._pairs(tables.pairs), self._values(tables.values)
+        changes, traces = self._changes(tables.changes), _sample_of(tables.traces)
+        self._parts, self._new_rows = [Tables(cells, pairs, values, numbers, changes, traces)], None
+        self._merged_at = self._widths()
         return self._parts[0]
+
+    def _widths(self) -> object:
+        return self.hints.shifts, self.floors["cells"], self.floors["numbers"]
+
+    def _where_needed(
+        self, name: str, merge: Change, table: pl.DataFrame, merged_rows: int
+    ) -> pl.DataFrame:
+        """Logs come mostly in order of time, so most rows that are merged lie before all new ones."""
+        if self._merged_at == self._widths() and merged_rows < len(table):
+            shift = max(*self.hints.shifts, self.floors[name]) + NUMBER_WIDENING
+            edge = table[merged_rows:].select(time_of(table).min()).item() >> shift << shift
+            early = time_of(table) < edge
+            both = pl.concat([table.filter(early), merge(table.filter(~early))])
+            if len(both) <= MAX_ROWS[name] and self._merged_at == self._widths():
+                return both
+        return merge(table)
 
     def _widen_for(self, cells: pl.DataFrame) -> None:
         clocks, times = cells["clock"].to_numpy(), cells["first"].to_numpy()
@@ -130,7 +149,6 @@ class Aggregator:
         self.hints = self.hints._replace(shifts=tuple(shifts))
 
     def _cells(self, cells: pl.DataFrame) -> pl.DataFrame:
-        self._widen_for(cells)
         # A cell's first and last events are the extremes by time, and among equals by position.
         wide, ends = pl.lit(1 << 63, pl.Int128), ("first", "last")
         packed = cells.with_columns(
@@ -198,7 +216,12 @@ class Aggregator:
         own = pl.lit(pl.Series(self.hints.shifts)).gather("clock") + widening
         while True:
             width = widths.gather(own.clip(lower_bound=self.floors[name]))
-            table = table.group_by(*keys, *PLACE, time=pl.col("time") // width * width).agg(*sums)
+            # Grouping takes four times a table's memory, so a large one is done in shares.
+            shares, bucket = len(table) // _GROUPED_ROWS + 1, pl.col("time") // width * width
+            parts = (table.filter(pl.col(keys[0]) % shares == at) for at in range(shares))
+            table = pl.concat(
+                part.group_by(*keys, *PLACE, time=bucket).agg(*sums) for part in parts
+            )
             if len(table) <= MAX_ROWS[name] or self.floors[name] >= MAX_SHIFT:
                 return table
             self.floors = self.floors | {

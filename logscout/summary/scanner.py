@@ -48,6 +48,9 @@ class Scan:
     def lines_above(self, batch: Batch) -> list[int]:
         return [self.extents[piece.file].lines[piece.number] for piece in batch.pieces]
 
+    def is_as_written(self, batch: Batch) -> bool:
+        return all(self.extents[p.file].chunks[p.number].size.as_written for p in batch.pieces)
+
     def reading(self, catalog: Catalog) -> Reading:
         return Reading(catalog.rules, catalog.zone, catalog.options.redact, self.vocabulary)
 
@@ -81,9 +84,13 @@ class Scanner:
 
     def snapshot(self) -> Scan:
         if self._whole is None:
+            self._settled.merged()
             self._whole = self._settled.joined_with(self._tails)
             self._whole.merged()
         return Scan(self._whole, self._extents, self._vocabulary)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_whole": None}  # It is soon made again from its two parts.
 
     def _start_over(self, extents: list[Extent], vocabulary: Vocabulary | None) -> None:
         self._extents, self._vocabulary = extents, vocabulary

@@ -21,7 +21,7 @@ from logscout.render import html, markdown
 from logscout.render.data import answer_json
 from logscout.rules.loader import builtin_rules
 from logscout.secrets.find import find_secrets
-from logscout.secrets.screen import secret_screen
+from logscout.secrets.screen import may_name_secret, may_show_secret
 
 
 def from_the_library(path, **options):
@@ -88,7 +88,10 @@ def test_many_more_shapes_are_found_and_pass_the_bulk_screen():
     for text, secret in zip(texts, secrets, strict=True):
         assert any(secret in text[a:b] for a, b, _ in find_secrets(text, builtin_rules())), text
     lines = pl.Series(texts)
-    assert lines.filter(~lines.str.contains(secret_screen(builtin_rules()))).to_list() == []
+    assert (
+        lines.filter(~(may_name_secret(lines) | may_show_secret(lines, builtin_rules()))).to_list()
+        == []
+    )
 
 
 @pytest.mark.parametrize("envelope", ["docker", "cri pieces"])

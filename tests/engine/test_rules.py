@@ -5,7 +5,7 @@ from making import chatter, events, plain, text, write
 
 import logscout
 from logscout.rules.loader import builtin_rules, check_rule
-from logscout.secrets.screen import secret_screen
+from logscout.secrets.screen import may_name_secret, may_show_secret
 
 RULES = [(kind, rule) for kind, rules in builtin_rules().kinds.items() for rule in rules]
 
@@ -20,7 +20,12 @@ def test_the_bulk_screen_lets_no_secret_past():
     import polars as pl
 
     examples = pl.Series([line for rule in builtin_rules()["secret"] for line in rule.match])
-    assert examples.filter(~examples.str.contains(secret_screen(builtin_rules()))).to_list() == []
+    assert (
+        examples.filter(
+            ~(may_name_secret(examples) | may_show_secret(examples, builtin_rules()))
+        ).to_list()
+        == []
+    )
 
 
 def project(rules):
