@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from logscout.summary.summary import Summary
 
 # polars' allocator would hold on to freed memory for a second, which in a scan comes to 90 MB.
-os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:20,muzzy_decay_ms:0")
+os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:20,muzzy_decay_ms:0,narenas:1")
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Progress = Callable[[int, int | None], None]  # Bytes of text read, and the total if it is known.

@@ -63,7 +63,7 @@ class ScanOptions:
     redact: bool = True
     cluster: str | None = None
     workers: int | None = None
-    chunk_bytes: int = 4 << 20
+    chunk_bytes: int = 3 << 20
 
     def __post_init__(self) -> None:
         if self.budget < MIN_BUDGET:

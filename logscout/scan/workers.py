@@ -11,9 +11,9 @@ from typing import TypeVar
 
 from logscout.model import LogscoutError, ScanOptions
 
-# Each thread holds about 50 MB, and past this many the interpreter's lock gives little more.
+# Each thread holds about 30 MB, and past this many the interpreter's lock gives little more.
 MAX_THREADS = 4
-KEPT_HEAP_BYTES = 12 << 20
+KEPT_HEAP_BYTES = 8 << 20
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 

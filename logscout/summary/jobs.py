@@ -18,7 +18,7 @@ from logscout.summary.counter import Counted, Counter, Hints
 from logscout.summary.extent import ChunkFacts, Extent, is_tail
 
 # Neighbouring chunks share most of their buckets, so a longer job leaves fewer rows to merge.
-MAX_BATCHES = 12
+MAX_BATCHES = 16
 MAX_STREAM_BATCHES = 2  # Their text waits in memory.
 Sides = Callable[[Events, Batch], Bytes]  # As Counter.add takes them.
 
