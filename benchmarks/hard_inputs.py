@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from backports import zstd
-from timing import LOGSCOUT, forget, row, run
+from timing import LOGSCOUT, row, run, warm
 
 CAUSE = "limit changed from plenty to none"
 NOUNS = ["berth", "crane", "ferry", "gate", "hold", "pallet", "pilot", "quay", "tug", "wharf"]
@@ -118,7 +118,7 @@ def main() -> None:
     for kind, path in paths.items():
         runs = []
         for _ in range(3):
-            forget(path)
+            warm(path)
             piped = kind == "stdin"
             runs.append(
                 run([LOGSCOUT, "scan", "-" if piped else str(path)], path if piped else None)

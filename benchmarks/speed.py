@@ -1,15 +1,18 @@
-"""Times `logscout scan` beside logfold, Drain3 and ripgrep, from a cold page cache.
+"""Times `logscout scan` beside logfold, Drain3 and ripgrep. A log may be a folder.
 
 uv run --with 'logfold[cli]' --with drain3 benchmarks/speed.py LOG... [--expect TEXT]
 """
 
 import argparse
+import functools
 import itertools
 import json
+import os
+import tempfile
 import time
 from pathlib import Path
 
-from timing import LOGSCOUT, row, side_by_side
+from timing import LOGSCOUT, forget, row, run, side_by_side, warm
 
 DRAIN_BYTES = 20_000_000  # Its speed is steady, and a gigabyte would take minutes.
 # The kinds of value that logscout masks too: UUIDs, addresses, paths, hexadecimal ids and numbers.
@@ -53,25 +56,43 @@ def main() -> None:
     parser.add_argument("--expect", action="append", default=[], help="text of a planted cause")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    row("log", "MB", "scan, s", "peak MB", "× logfold", "× Drain3", "× rg -c", "cause cited")
-    row(*["---"] * 8)
+    heads = (
+        "scan, s",
+        "peak MB",
+        "× logfold",
+        "cold",
+        "× Drain3",
+        "× rg -c",
+        "again, s",
+        "cause cited",
+    )
+    row("log", "MB", *heads)
+    row(*["---"] * 10)
     for log in arguments.logs:
+        files = sorted(map(str, log.rglob("*.*") if log.is_dir() else [log]))
         commands = {
             "scan": [LOGSCOUT, "scan", "--json", str(log)],
-            "logfold": ["logfold", "analyze", str(log)],
-            "rg": ["rg", "-c", "ERROR", str(log)],
+            "logfold": ["logfold", "analyze", *filter(os.path.isfile, files)],
         }
-        runs = side_by_side(commands, arguments.rounds, cold=log)
-        scan, size = runs["scan"], log.stat().st_size
+        cold = side_by_side(commands, 1, functools.partial(forget, log))
+        commands["rg"] = ["rg", "-zc", "ERROR", str(log)]
+        runs = side_by_side(commands, arguments.rounds, functools.partial(warm, log))
+        with tempfile.TemporaryDirectory() as cache:
+            run(commands["scan"], cache=cache)
+            again = side_by_side({"scan": commands["scan"]}, arguments.rounds, cache=cache)["scan"]
+        scan, size = runs["scan"], sum(os.path.getsize(file) for file in files)
         row(
-            log.name,
+            log,
             f"{size / 1e6:,.1f}",
             f"{scan.seconds:.2f}",
             f"{scan.megabytes:.0f}",
-            f"{runs['logfold'].seconds / scan.seconds:.2f}",
-            f"{size / scan.seconds / drain_bytes_per_second(log):.1f}",
+            *(f"{both['logfold'].seconds / both['scan'].seconds:.2f}" for both in (runs, cold)),
+            f"{size / scan.seconds / drain_bytes_per_second(log):.0f}" if log.is_file() else "",
             f"{runs['rg'].seconds / scan.seconds:.2f}",
-            cited_rightly(scan.output, log, arguments.expect) if arguments.expect else "",
+            f"{again.seconds:.2f}",
+            cited_rightly(scan.output, log, arguments.expect)
+            if arguments.expect and log.is_file()
+            else "",
         )
 
 

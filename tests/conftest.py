@@ -4,6 +4,14 @@ import sys
 
 import pytest
 
+from logscout.scan.kernel.loading import kernel
+
+
+@pytest.fixture(autouse=True, scope="session")
+def compiled_kernel():
+    """Else whichever test came first would find a word about compiling on stderr."""
+    kernel()
+
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, tmp_path_factory, monkeypatch):

@@ -168,7 +168,7 @@ class ShapeCache:
     def _learn_plans(
         self, shapes: Shapes, unknown: list[tuple[int, int, int]], forked: dict[int, Sample]
     ) -> None:
-        """Each unknown key gets a fork or a plan. A forked line comes again, so its sample is kept."""
+        """Each unknown key gets a fork or a plan. A forked line comes again, so it is kept."""
         rules, leaves = self.reader.rules, []
         for key, fork, line in unknown:
             sample = forked.pop(line, None) or Sample.of(shapes, line, self.reader)

@@ -69,7 +69,7 @@ def read_stamps(events: Events, zone: tzinfo | None) -> Stamps:
 
 
 def place_in_time(events: Events, batch: Batch, reading: Reading) -> Iterator[Notice]:
-    from logscout.scan.autumn import second_passes
+    from logscout.scan.autumn import second_passes  # It reads events too, so not at the top.
 
     stamps, times, clocks = (
         read_stamps(events, reading.zone),

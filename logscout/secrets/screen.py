@@ -85,7 +85,8 @@ def _names() -> tuple[list[str], list[str]]:
 @functools.lru_cache(maxsize=4)
 def _screens_of(rules: Rules) -> tuple[list[str], list[str]]:
     """The rules' hints; and for those that hints cannot serve, a pattern each."""
-    hints, patterns = set(), []
+    hints: set[str] = set()
+    patterns = []
     for rule in rules["secret"]:
         if screen := rule.options.get("screen"):
             patterns.append(screen)

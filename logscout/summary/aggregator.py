@@ -127,7 +127,7 @@ class Aggregator:
     def _where_needed(
         self, name: str, merge: Change, table: pl.DataFrame, merged_rows: int
     ) -> pl.DataFrame:
-        """Logs come mostly in order of time, so most rows that are merged lie before all new ones."""
+        """Logs come mostly in order of time, so most merged rows lie before all new ones."""
         if self._merged_at == self._widths() and merged_rows < len(table):
             shift = max(*self.hints.shifts, self.floors[name]) + NUMBER_WIDENING
             edge = table[merged_rows:].select(time_of(table).min()).item() >> shift << shift

@@ -75,9 +75,11 @@ FORMS = [
     "<at> job <id> finished: <n> failed, <n> warnings, took <took>",
     "<at> INFO GET /orders/<id> <n> <took> host=<host> request_id=req-<id>",
     "build error <id> at line <n>, exception: <n>",
-    '{"time":<epoch>,"level":<level>,"pod":"<host>","msg":"é \\"<id>\\" \\u00e9\\n<n>","status":<n>}',
+    '{"time":<epoch>,"level":<level>,"pod":"<host>",'
+    '"msg":"é \\"<id>\\" \\u00e9\\n<n>","status":<n>}',
     '{"ts":"<at>","msg":"done","duration":"<took>","p<n>":<n>,"tags":["<id>","x"],"err":{"code":<n>}}',
-    '{"log":"{\\"msg\\":\\"retry <n>\\",\\"host\\":\\"<host>\\"}\\n","stream":"stdout","time":"<at>"}',
+    '{"log":"{\\"msg\\":\\"retry <n>\\",\\"host\\":\\"<host>\\"}\\n",'
+    '"stream":"stdout","time":"<at>"}',
     'ts=<at> level=warn msg="pool \\"<id>\\" has <n> left" elapsed=<took>',
     '10.0.<n>.1 - - [11/Mar/2025:09:06:17 +0000] "GET /a/<id> HTTP/1.1" 503 <n> "-" "curl/8.<n>"',
     "Mar 11 09:06:17 <host> sshd[<n>]: error: status <n>",

@@ -82,7 +82,7 @@ def _compiled() -> bytes:
     """It is kept beside its source, like bytecode, or if that is read-only in the user's cache."""
     # The kernel holds a few constants of the parser's and the model's too.
     sources = sources_digest(
-        "scan/kernel", "parse/classify.py", "parse/events.py", "parse/stamps.py"
+        "scan/kernel", "model.py", "parse/classify.py", "parse/events.py", "parse/stamps.py"
     )
     name = cache.key_for("kernel", sources, llvmlite.__version__, _processor())
     folders = (Path(__file__).parent / "__pycache__", cache.cache_folder().with_name("kernel"))

@@ -91,7 +91,7 @@ def prefetch(builder: Any, data: Any, at: Any) -> Any:
 def copy_kept(
     builder: Any, target: Any, to: Any, source: Any, at: Any, kept: Any, *marks: Any
 ) -> Any:
-    """Copy those of 64 bytes that are `kept`; it writes 64. Each mark is bits and a byte for them."""
+    """Copy those of 64 bytes that are `kept`. Each mark is some bits, and a byte to put there."""
     flags = ir.VectorType(ir.IntType(1), 64)
     block = builder.load(_pointer(builder, source, at, _BLOCK), align=1)
     for marked, mark in zip(marks[::2], marks[1::2], strict=True):
