@@ -30,10 +30,8 @@ class Overview:
         main = self._current.filter(pl.col("axis") == clocks.main)
         main = main if len(main) else self._current
         self.axis = main["axis"].to_numpy().min()
-        self._start, self._stop = (
-            int(main["first"].to_numpy().min()),
-            int(main["last"].to_numpy().max()),
-        )
+        self._start = int(main["first"].to_numpy().min())
+        self._stop = int(main["last"].to_numpy().max())
         # Whole-second stamps in finer slices would draw a comb.
         ticks = (self._stop - self._start) // (1 if self.axis == Clock.NONE else 1000) + 1
         self._slices = min(SLICES, ticks)

@@ -98,9 +98,8 @@ def _news_in(shapes: Shapes, lines: pl.Series, seeds: Ints, rules: Rules) -> Int
     return news
 
 
-def vocabularies_for(catalog: Catalog) -> Iterator[Vocabulary | None]:
-    """From all words to the fewest. The first that leaves few enough shapes is the one to use."""
-    yield None
+def vocabularies_for(catalog: Catalog) -> Iterator[Vocabulary]:
+    """From the most words to the fewest. The first that leaves few enough shapes is the one."""
     counts, lines = np.zeros(COUNTERS, np.int64), 0
     work = functools.partial(_count_words, catalog.rules)
     for own_counts, own_lines in run_in_order(work, _batches(catalog), catalog.options):

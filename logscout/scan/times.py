@@ -71,11 +71,9 @@ def read_stamps(events: Events, zone: tzinfo | None) -> Stamps:
 def place_in_time(events: Events, batch: Batch, reading: Reading) -> Iterator[Notice]:
     from logscout.scan.autumn import second_passes  # It reads events too, so not at the top.
 
-    stamps, times, clocks = (
-        read_stamps(events, reading.zone),
-        events.columns.times,
-        events.columns.clocks,
-    )
+    stamps = read_stamps(events, reading.zone)
+    times = events.columns.times
+    clocks = events.columns.clocks
     if stamps.ambiguous:
         yield Notice(Gravity.ASSUMED, "", _AMBIGUOUS)
     events.depends_on_file = stamps.repeated is not None

@@ -23,7 +23,7 @@ MAX_VARIANTS = 60_000
 # A variant with more lines than this is routine, and its changes are kept only by bucket.
 MAX_CHANGES_EACH, MAX_CHANGES = 10_000, 100_000
 TRACES_PER_VARIANT = 24
-RARE_LINES = "<other rare lines>"
+RARE_LINES = {level: Variant("", level, "<other rare lines>") for level in Level}
 # A field with more than so many values has buckets so many doublings wider than the cells'.
 VALUE_WIDENINGS = ((4, 2), (16, 4), (64, PAIR_WIDENING))
 MAX_SHIFT = 44  # One bucket then holds five centuries.
@@ -45,7 +45,7 @@ class Aggregator:
     _occupied: dict[int, Ints] = field(default_factory=dict)  # By clock: a time in each bucket.
 
     def add(self, counted: Counted) -> None:
-        self._parts += counted.parts
+        self._parts = [*self._parts, *counted.parts]  # A snapshot may share the old list.
         self.variants.update(counted.variants)
         self.fields.update(counted.fields)
         self.learn(Hints(counted.shifts, dict.fromkeys(counted.dropped, DROPPED)))
@@ -173,10 +173,8 @@ class Aggregator:
         return merged.select(pairs.columns)
 
     def _numbers(self, numbers: pl.DataFrame) -> pl.DataFrame:
-        sums, ends = (
-            pl.col("count", "high", "low").sum(),
-            (pl.col("least").min(), pl.col("most").max()),
-        )
+        sums = pl.col("count", "high", "low").sum()
+        ends = (pl.col("least").min(), pl.col("most").max())
         merged = self._fitted("numbers", numbers, ["field"], NUMBER_WIDENING, sums, *ends)
         return self._without_least_telling("numbers", merged).select(numbers.columns)
 
@@ -248,10 +246,9 @@ class Aggregator:
         order = (pl.col("count") > 2, key.is_in(changes), key.is_in(grave), key)
         ranked = totals.sort(order, descending=True)["variant"]
         kept = {key: self.variants[key] for key in ranked.head(MAX_VARIANTS // 2)}
-        rare = {level: Variant("", level, RARE_LINES) for level in Level}
-        keys = {level: variant.key for level, variant in rare.items()}
+        keys = {level: variant.key for level, variant in RARE_LINES.items()}
         folded = {key: keys[self.variants[key].level] for key in ranked.slice(len(kept))}
-        self.variants = kept | {keys[level]: variant for level, variant in rare.items()}
+        self.variants = kept | {keys[level]: variant for level, variant in RARE_LINES.items()}
         self.overflowed |= bool(folded)
         known = key.is_in(list(kept))
         return tables._replace(

@@ -168,11 +168,9 @@ class Counter:
 
 def _values_of(counts: Counts, cache: ShapeCache) -> tuple[Rows, list[str]]:
     """The rows that the kernel counted, and a row for each label of each cell; and their texts."""
-    cells, values, known = (
-        counts.cells[: counts.filled[0]],
-        counts.values[: counts.filled[2]],
-        counts.filled[4],
-    )
+    cells = counts.cells[: counts.filled[0]]
+    values = counts.values[: counts.filled[2]]
+    known = counts.filled[4]
     bounds, spelled = itertools.pairwise(counts.text_ends[: known + 1].tolist()), counts.texts.data
     texts = [str(spelled[start:stop], "utf-8", "replace") or LONG_VALUE for start, stop in bounds]
     sets, _, codes = first_of_each(cells["labels"])
@@ -185,14 +183,10 @@ def _values_of(counts: Counts, cache: ShapeCache) -> tuple[Rows, list[str]]:
     rows = np.empty(len(places), VALUE)
     for name in ("count", *PLACE):
         rows[name] = np.repeat(cells[name], each)
-    rows["time"], rows["failing"] = (
-        np.repeat(cells["first"], each),
-        np.repeat(failing[of_cell], each),
-    )
-    rows["field"], rows["text"] = (
-        np.array([field for field, _ in labels], np.int32)[places],
-        known + places,
-    )
+    rows["time"] = np.repeat(cells["first"], each)
+    rows["failing"] = np.repeat(failing[of_cell], each)
+    rows["field"] = np.array([field for field, _ in labels], np.int32)[places]
+    rows["text"] = known + places
     texts += [
         text if len(text.encode(errors="replace")) <= MAX_VALUE_BYTES else LONG_VALUE
         for _, text in labels
@@ -260,20 +254,14 @@ def _no_counts(shifts: Ints) -> Counts:
 
 
 def _rows_of(events: Events, sides: Bytes, lines: Ints) -> Rows:
-    pages, columns = (
-        events.pages[np.searchsorted(events.pages["end"], lines, "right")],
-        events.columns,
-    )
+    pages = events.pages[np.searchsorted(events.pages["end"], lines, "right")]
+    columns = events.columns
     rows = np.zeros(len(lines), _EVENT)
-    rows["variant"], rows["log"], rows["before"] = (
-        columns.variants[lines],
-        pages["log"],
-        sides[lines] == 2,
-    )
-    rows["position"], rows["clock"] = (
-        pages["position"] + lines - pages["own"],
-        columns.clocks[lines],
-    )
+    rows["variant"] = columns.variants[lines]
+    rows["log"] = pages["log"]
+    rows["before"] = sides[lines] == 2
+    rows["position"] = pages["position"] + lines - pages["own"]
+    rows["clock"] = columns.clocks[lines]
     records = rows["position"] & ((1 << RECORD_BITS) - 1)
     rows["time"] = np.where(rows["clock"] == Clock.NONE, records, columns.times[lines])
     return rows

@@ -73,10 +73,8 @@ class LineFetcher:
     def around(self, position: int, before: int, after: int) -> list[Row]:
         """Fewer rows come where the file, or the text that its chunk carries, ends."""
         page, index, lines_above = self._find(position)
-        wanted, catalog = (
-            range(max(0, index - before), min(len(page), index + after + 1)),
-            self._catalog,
-        )
+        wanted = range(max(0, index - before), min(len(page), index + after + 1))
+        catalog = self._catalog
         cache = shape_cache_for(catalog.rules, catalog.entries[file_of(position)].layout)
         reading = Reading(catalog.rules, catalog.zone, catalog.options.redact)
         events = events_of_pages([self._window(position, page, wanted)], cache, reading)

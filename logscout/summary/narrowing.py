@@ -19,7 +19,7 @@ from logscout.scan.catalog import Catalog
 from logscout.scan.events import Events
 from logscout.scan.kernel.tables import DROPPED, Bytes, Ints
 from logscout.scan.workers import run_in_order
-from logscout.summary.aggregator import Aggregator
+from logscout.summary.aggregator import RARE_LINES, Aggregator
 from logscout.summary.counter import Hints
 from logscout.summary.jobs import do_job, jobs_of
 from logscout.summary.period import Period
@@ -53,10 +53,8 @@ class Buckets:
         within = buckets.filter(~early & ~late)
         self._within = within["key"].to_numpy()
         widths = self._widths[within["clock"].to_numpy()]
-        self._logs, self._starts = (
-            within["log"].to_numpy(),
-            within["at"].to_numpy() // widths * widths,
-        )
+        self._logs = within["log"].to_numpy()
+        self._starts = within["at"].to_numpy() // widths * widths
         self._stops = self._starts + widths
 
     def keys_of(self, table: pl.DataFrame) -> Ints:
@@ -100,7 +98,13 @@ def narrowed(catalog: Catalog, scan: Scan, period: Period) -> Narrowed:
 
     rest = whole.merged().each(rest_of)
     rest = rest._replace(traces=rest.traces.filter(~pl.col("before")))
-    return Narrowed(concatenated([rest, own.merged()]), own)
+    tables = own.merged()
+    if whole.overflowed:
+        rare = {
+            k: RARE_LINES[v.level].key for k, v in own.variants.items() if k not in whole.variants
+        }
+        tables = tables._replace(cells=tables.cells.with_columns(pl.col("variant").replace(rare)))
+    return Narrowed(concatenated([rest, tables]), own)
 
 
 def pieces_to_ask(catalog: Catalog, scan: Scan, period: Period | None) -> Iterator[Piece]:

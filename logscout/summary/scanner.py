@@ -69,7 +69,7 @@ class Scanner:
             self._start_over(extents, None)
             files = list(range(len(extents)))
         vocabularies = rare_words.vocabularies_for(catalog)
-        may_refuse, _ = True, next(vocabularies)
+        may_refuse = True
         while files:
             try:
                 self._read(catalog, files, progress, may_refuse)
@@ -133,8 +133,9 @@ class Scanner:
         reading = Reading(
             catalog.rules, catalog.zone, catalog.options.redact, self._vocabulary, may_refuse
         )
-        self._settled.learn(foresee(catalog, reading))
         known = [len(extent.chunks) for extent in self._extents]
+        if not any(known):
+            self._settled.learn(foresee(catalog, reading))
         pieces = (p for p in pieces_of(catalog, files) if p.number >= known[p.file])
         self._count(catalog, reading, pieces, progress)
         if unplaced := set(self._unplaced):

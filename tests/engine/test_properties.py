@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from making import chatter, events, plain, quoted, write
+from making import chatter, events, plain, quoted, stamp, write
 from places import SAMPLES
 from test_events import TRACES
 from test_formats import ERRORS
@@ -87,6 +87,7 @@ def word_salad(count):
 def test_a_rare_late_cause_survives_lines_that_never_repeat(monkeypatch, limit):
     monkeypatch.setattr(*limit)
     digest = logscout.scan(write("x.log", word_salad(8000)), chunk_bytes=150_000)
+    assert logscout.scan("x.log", since=stamp(400)).events == 4021
     assert digest.events == 8021 and digest.pattern_count < 1100
     assert "limit changed" in quoted(digest.findings[0]) and "quota is spent" in quoted(
         digest.findings[0]

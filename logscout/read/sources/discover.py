@@ -116,10 +116,8 @@ def _keep(pipe: BinaryIO) -> str:
 def _open_source(source: Source) -> tuple[Source, str]:
     with open(source.path, "rb") as file:
         mark, compressed = fingerprint(file, source.size), codec_of(file) is not None
-        blocks, head = (
-            unpack(file) if compressed else iter(lambda: file.read(SAMPLE_BYTES), b""),
-            b"",
-        )
+        blocks = unpack(file) if compressed else iter(lambda: file.read(SAMPLE_BYTES), b"")
+        head = b""
         try:
             while len(head) < SAMPLE_BYTES and (block := next(blocks, b"")):
                 head += block

@@ -30,8 +30,9 @@ def main() -> None:
         compiled = _with_one_argument(function, [_type_of(hint) for hint in hints])
         part = llvm.parse_assembly(compiled.inspect_llvm())
         for symbol in (*part.functions, *part.global_variables):
-            if symbol.name == compiled.native_name:
-                symbol.name = SYMBOL_PREFIX + function.__name__
+            # The C wrapper calls on numba to report errors, so the function inside it is taken.
+            if symbol.name == compiled.native_name.removeprefix("cfunc."):
+                symbol.name, symbol.linkage = SYMBOL_PREFIX + function.__name__, "external"
             elif not symbol.is_declaration:
                 symbol.linkage = "internal"
         module.link_in(part)
@@ -42,6 +43,11 @@ def main() -> None:
     tuning.loop_vectorization = tuning.slp_vectorization = False  # The loops are a few bytes long.
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
+    needed = [
+        f.name for f in module.functions if f.is_declaration and not f.name.startswith("llvm.")
+    ]
+    if needed or not all(module.get_function(SYMBOL_PREFIX + name) for name in signatures):
+        sys.exit(f"this numba's code cannot run alone, since it needs {needed}")
     sys.stdout.buffer.write(json.dumps(signatures).encode() + b"\n" + machine.emit_object(module))
 
 

@@ -22,7 +22,9 @@ from logscout.model import LogscoutError
 from logscout.resources import sources_digest
 
 SYMBOL_PREFIX = "logscout_"
-_SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)  # It lets go of Python's lock.
+# numba's convention: places for the result and for an exception, and the argument. It returns 0 if
+# nothing was raised. ctypes lets go of Python's lock meanwhile.
+_SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3)
 _loaded: list[Kernel] = []
 _loading = threading.Lock()
 
@@ -32,14 +34,16 @@ class Entry:
         self._function, self._item_sizes = _SIGNATURE(address), item_sizes
 
     def __call__(self, *arguments: Any) -> int:
-        words: list[int] = []
+        words = [0, 0]  # Those two places.
         sizes: list[int] = []
         _flatten(arguments, words, sizes)
         if sizes != self._item_sizes:
             raise TypeError(f"the kernel takes items of {self._item_sizes} bytes, not {sizes}")
         packed = array.array("q", words)
-        result: int = self._function(packed.buffer_info()[0])
-        return result
+        start = packed.buffer_info()[0]
+        if self._function(start, start + 8, start + 16):
+            raise RuntimeError("the kernel raised an exception")
+        return packed[0]
 
 
 class Kernel:

@@ -87,10 +87,8 @@ def count_events(
                 fetch_ahead(lines, line)
                 if not (columns.variants[line] and sides[line]):
                     continue
-                plan, place = (
-                    learned.plans[columns.plans[line]],
-                    _place_of(line, page, columns, sides, counts),
-                )
+                plan = learned.plans[columns.plans[line]]
+                place = _place_of(line, page, columns, sides, counts)
                 cell = _count_cell(
                     counts,
                     place,
@@ -116,10 +114,8 @@ def count_events(
                 )
             for at in range(half, wanted):
                 line, use = queue[at] >> 32, learned.uses[queue[at] & 0x7FFFFFFF]
-                place, failing = (
-                    _place_of(line, page, columns, sides, counts),
-                    columns.levels[line] >= ERROR,
-                )
+                place = _place_of(line, page, columns, sides, counts)
+                failing = columns.levels[line] >= ERROR
                 _count_value(counts, place, use, failing, lines, line, learned)
     return lines.total
 
@@ -169,12 +165,10 @@ def _count_cell(counts: Counts, place: Place, variant: int, labels: int, positio
     """Positions only rise, so of events at one time the first stays and the last replaces."""
     cell = _row_in(counts, CELLS, counts.cells, place, 0, variant ^ labels << 1)
     if cell.count == 1:
-        cell.variant, cell.first, cell.first_at, cell.last = (
-            variant,
-            place.time,
-            position,
-            place.time,
-        )
+        cell.variant = variant
+        cell.first = place.time
+        cell.first_at = position
+        cell.last = place.time
         cell.labels = labels
         cell.duration = cell.measured = cell.unitless = 0
     if place.time < cell.first:

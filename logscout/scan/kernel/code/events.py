@@ -57,10 +57,8 @@ def read_seconds(
         if plan.stamp_key:
             key = plan.stamp_key ^ key_at(lines, line, plan.day)
             if plan.seconds:
-                (start, stop), at = (
-                    locate(lines, line, plan.stamp),
-                    locate(lines, line, plan.seconds)[0],
-                )
+                (start, stop) = locate(lines, line, plan.stamp)
+                at = locate(lines, line, plan.seconds)[0]
                 head = key_of(data, min(start, at), at)
                 milliseconds, at = _seconds(data, at, stop, plan.seconds_digits)
                 key = mix(key ^ head, key_of(data, min(at, stop), stop))
