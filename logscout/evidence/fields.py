@@ -15,7 +15,7 @@ def redacted_fields(line: str, reader: LineReader, redact: Redactor) -> dict[str
     """None if they are safe as they are."""
     record = reader.read(line)
     whole, hidden, found = record.whole(), [], False
-    for text in dict.fromkeys([whole_line(line), whole]) if redact.enabled else ():
+    for text in dict.fromkeys([whole_line(line), whole, record.message]) if redact.enabled else ():
         for start, stop, label in find_secrets(text, reader.rules):
             found = True
             if span := span_of(part(text, start, stop)):

@@ -23,6 +23,7 @@ _PLUMBING = (
     "ecs.",
     "_",
 )
+_NOT_SERILOG = {"x": "x_", "X": "x_"}  # Only its "@x" is a trace.
 _ROLES = (
     *(Role.INSTANCE, Role.SERVICE, Role.STREAM, Role.TRACE, Role.SPAN),
     *(Role.STATUS, Role.METHOD, Role.ROUTE, Role.REASON),
@@ -39,7 +40,7 @@ class _Lookup:
         for index, (key, value) in enumerate(members):
             if value not in EMPTY:
                 # journald's _MESSAGE-like twins and repeated columns must not replace the first.
-                self.places.setdefault(plain_name(key), index)
+                self.places.setdefault(_NOT_SERILOG.get(key) or plain_name(key), index)
 
     def __getitem__(self, name: str) -> str:
         return self.members[self.places[name]][1] if name in self.places else ""

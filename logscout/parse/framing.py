@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import itertools
 import json
 import re
@@ -12,7 +13,7 @@ import numpy as np
 
 from logscout.parse.layout import Layout
 from logscout.parse.lines import CELL_NEWLINE
-from logscout.parse.members import names, plain_name, split_row
+from logscout.parse.members import names, plain_name
 from logscout.parse.pieces import PIECE_BYTES, Numbered, join_pieces, may_hold_pieces
 
 MAX_RECORD_BYTES = 256 << 10
@@ -92,16 +93,24 @@ def _join_rows(lines: list[bytes], open_quotes: list[int], layout: Layout) -> li
     for start, end in itertools.pairwise(open_quotes):
         if start < done or end - start > MAX_CELL_LINES:
             continue
-        opening = split_row(lines[start].decode() + CELL_NEWLINE, layout.delimiter)
         row = _NEWLINE.join(lines[start : end + 1])
-        cells = split_row(row.decode(), layout.delimiter)
         # A stray quote, or the end of a cell that began before this text, opens nothing.
-        spans_lines = len(cells) >= len(opening) and CELL_NEWLINE in cells[len(opening) - 1]
-        if spans_lines and 0 <= len(layout.columns) - len(cells) <= 3:
+        spans_lines = not _cells_in(lines[start], layout.delimiter)
+        cells = _cells_in(row, layout.delimiter)
+        if spans_lines and cells and 0 <= len(layout.columns) - cells <= 3:
             records += enumerate(lines[done:start], start=done)
             records.append((start, row))
             done = end + 1
     return records + list(enumerate(lines[done:], start=done))
+
+
+def _cells_in(row: bytes, delimiter: str) -> int:
+    """0 unless it is well formed, with no quote left open."""
+    try:
+        rows = csv.reader([row.decode()], delimiter=delimiter, skipinitialspace=True, strict=True)
+        return len(next(rows))
+    except csv.Error:
+        return 0
 
 
 def _join_objects(lines: list[bytes], indent: bytes, brackets: bytes) -> list[Numbered]:
@@ -118,7 +127,7 @@ def _join_objects(lines: list[bytes], indent: bytes, brackets: bytes) -> list[Nu
                 (cited, b"".join([opening, *(lines[at].strip() for at in inside), closing]))
             )
             start = None
-        if rest in (opening, b"[{", b"}, {", b"},{"):
+        if rest in (opening, b"[{", b"}, {", b"},{", b",{", b", {"):
             start = index
         elif start is None and not _JSON_FURNITURE.match(line):
             records.append((index, line))  # Plain lines between the records.

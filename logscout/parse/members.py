@@ -23,6 +23,7 @@ _EMPTY_OBJECT = re.compile(r"\{\s*\}")
 _BARE = re.compile(r"[-+\w.]+")
 _OPEN_LIST = re.compile(r"\[\s*")
 _JSON_ESCAPE = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|(?-i:\\u....|\\.)")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _PAIR = re.compile(r'([\w.@/-]+)=(?:"((?:[^"\\]|\\.)*)"|(\S*))\s*')
 _LOGFMT_ESCAPE = re.compile(r'\\(["\\nt])')
 _DOUBLED_QUOTE = re.compile('""')
@@ -53,14 +54,19 @@ def logfmt_members(text: str) -> Members | None:
     members, position = [], 0
     while match := _PAIR.match(text, position):
         value = group(text, match, 2 if match[2] else 3)
-        if match[2] and "\\" in value:
-            plain = _LOGFMT_ESCAPE.sub(lambda m: {"n": "\n", "t": "\t"}.get(m[1], m[1]), value)
-            value = decoded_from(value, plain, _LOGFMT_ESCAPE)
-        members.append((group(text, match, 1), value))
+        members.append((group(text, match, 1), unquoted(value) if match[2] else value))
         position = match.end()
     known = {*names("level"), *names("time"), *names("message")}
     is_log = any(plain_name(key) in known and value for key, value in members)
     return members if position == len(text) and len(members) > 1 and is_log else None
+
+
+def unquoted(value: str) -> str:
+    """What stood between a logfmt value's quotes, with its escapes undone."""
+    if "\\" not in value:
+        return value
+    plain = _LOGFMT_ESCAPE.sub(lambda m: {"n": "\n", "t": "\t"}.get(m[1], m[1]), value)
+    return decoded_from(value, plain, _LOGFMT_ESCAPE)
 
 
 def split_row(row: str, delimiter: str) -> list[str]:
@@ -89,7 +95,7 @@ def _read_object(text: str, at: int, prefix: str, members: Members, depth: int) 
     while key := _KEY.match(text, at):
         name, at = group(text, key, 1), key.end()
         if "\\" in name:
-            name = decoded_from(name, _JSON.decode(f'"{name}"'), _JSON_ESCAPE)
+            name = _json_text(name, _JSON.decode(f'"{name}"'))
         name = joined([prefix, name], ".") if prefix else name
         if depth > 1 and text.startswith("{", at):
             at = _read_object(text, at, name, members, depth - 1)
@@ -109,10 +115,16 @@ def _read_value(text: str, at: int, name: str) -> tuple[str, int]:
         return group(text, bare, 0), bare.end()
     value, end = _JSON.raw_decode(text, at)
     if text[at] == '"':
-        return decoded_from(part(text, at + 1, end - 1), value, _JSON_ESCAPE), end
+        return _json_text(part(text, at + 1, end - 1), value), end
     if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
         return _read_list(text, at, name, value), end
     return part(text, at, end), end
+
+
+def _json_text(written: str, decoded: str) -> str:
+    """Half of a surrogate pair, as a message that was cut leaves, is no character."""
+    whole = decoded if decoded.isascii() else _SURROGATE.sub("\ufffd", decoded)
+    return decoded_from(written, whole, _JSON_ESCAPE)
 
 
 def _read_list(text: str, at: int, name: str, items: list[Any]) -> str:

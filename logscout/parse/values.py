@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from logscout.parse.fields import role_of
+from logscout.parse.members import unquoted
 from logscout.parse.record import UNIT_MS, Field, Record, Role
 from logscout.parse.spans import first_line, group, joined, part, stripped
 from logscout.rules.loader import Rules
@@ -19,7 +20,8 @@ MAX_MESSAGE_FIELDS = 24
 _DIGIT = re.compile("[0-9]")
 _NAMED = re.compile(
     r"""(?<![\w.?&/%-]) (?P<name>[A-Za-z_][\w.-]*+) =
-        (?: "(?P<double>[^"]*)" | '(?P<single>[^']*)' | (?P<bare>[^\s,;()\[\]{}"']++) )""",
+        (?: "(?P<double>(?:[^"\\]|\\.)*+)" | '(?P<single>[^']*)'
+          | (?P<bare>[^\s,;()\[\]{}"']++) )""",
     re.VERBOSE | re.ASCII,
 )
 _TOKEN = re.compile(r"-?[A-Za-z0-9/](?:[\w.:/@%+-]*[A-Za-z0-9%])?", re.ASCII)
@@ -101,7 +103,8 @@ def _fields_in_text(record: Record, message: str) -> list[Field]:
     text = first_line(record.text, READ_CHARS)
     for match in _NAMED.finditer(text) if "=" in text else ():
         name, value = group(text, match, "name"), group(text, match, match.lastgroup or 0)
-        add(Field(name, stripped(value, ".:", left=False), role_of(name)))
+        value = stripped(value, ".:", left=False) if match["bare"] else unquoted(value)
+        add(Field(name, value, role_of(name)))
     word = "value"
     for match in _TOKEN.finditer(message):
         if not _VARIES.search(match[0]):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import nanoarrow as na
 import numpy as np
@@ -20,7 +20,7 @@ from logscout.query.screening import may_hold_secrets
 from logscout.query.texts import stored_lines, texts_of
 from logscout.scan.batches import Batch, batches_of
 from logscout.scan.events import Events, Reading, read_events
-from logscout.scan.kernel.tables import Int32s
+from logscout.scan.kernel.tables import Int32s, Ints
 from logscout.scan.plans import Sample
 from logscout.scan.workers import run_in_order
 from logscout.summary.narrowing import pieces_to_ask
@@ -28,6 +28,15 @@ from logscout.summary.period import Period
 from logscout.summary.summary import Summary
 
 FIELDS = pl.Map(pl.String, pl.String)
+# A cell of two bytes takes forty as a field, so a wide table's chunk is exported in shares.
+COLUMNS_A_SHARE, MAX_SHARES = 10, 8
+
+
+class _Task(NamedTuple):
+    batch: Batch
+    lines_above: list[int]
+    share: int
+    shares: int
 
 
 class _Unredacted(NamedTuple):
@@ -51,7 +60,12 @@ def export_events(summary: Summary, redact: Redactor) -> Iterator[pl.DataFrame]:
         service=pl.col("service").replace_strict(services, return_dtype=pl.String),
     )
     pieces = (p for p in pieces_to_ask(catalog, scan, summary.period) if not p.baseline)
-    tasks = ((batch, scan.lines_above(batch)) for batch in batches_of(catalog, pieces))
+    tasks = (
+        _Task(batch, scan.lines_above(batch), share, shares)
+        for batch in batches_of(catalog, pieces)
+        for shares in [min(len(batch.layout.columns) // COLUMNS_A_SHARE + 1, MAX_SHARES)]
+        for share in range(shares)
+    )
     work = functools.partial(_export_batch, scan.reading(catalog), summary.period)
     for batch in run_in_order(work, tasks, catalog.options):
         placed = summary.clocks.apply(_redacted(batch, redact), "time")
@@ -76,26 +90,31 @@ def _redacted(batch: _Unredacted, redact: Redactor) -> pl.DataFrame:
         return events
     messages = events["message"].clone()
     messages.scatter(rows, pl.Series(list(map(redact, messages.gather(rows)))))
-    changed = {
-        row: [{"key": name, "value": value} for name, value in safe.items()]
-        for row, line in zip(rows, batch.lines, strict=True)
-        if (safe := redacted_fields(line, reader, redact)) is not None
-    }
+    changed: list[int] = []
+    keys: list[str] = []
+    values: list[str] = []
+    sizes = []
+    for row, line in zip(rows, batch.lines, strict=True):
+        if (safe := redacted_fields(line, reader, redact)) is not None:
+            changed.append(row)
+            sizes.append(len(safe))
+            keys += safe
+            values += safe.values()
     sources = np.arange(len(events))
-    sources[list(changed)] = len(events) + np.arange(len(changed))
-    added = pl.Series(list(changed.values()), dtype=events.schema["fields"])
+    sources[changed] = len(events) + np.arange(len(changed))
+    arrays = [na.c_array(texts, na.large_string()) for texts in (keys, values)]
+    added = _lists_of(arrays[0], arrays[1], sizes)
     return events.with_columns(
         message=messages, fields=pl.concat([events["fields"], added]).gather(sources)
     )
 
 
-def _export_batch(
-    reading: Reading, period: Period | None, task: tuple[Batch, list[int]]
-) -> _Unredacted:
-    batch, lines_above = task
+def _export_batch(reading: Reading, period: Period | None, task: _Task) -> _Unredacted:
+    batch, lines_above, share, shares = task
     events = read_events(batch, reading)
     columns, sides = events.columns, period.sides(events) if period else events.own
     is_head = (sides == 1) & (columns.variants != 0)
+    is_head &= np.arange(len(events)) * shares // max(len(events), 1) == share
     heads = np.flatnonzero(is_head).astype(np.int32)
     lines = np.flatnonzero(is_head[columns.heads] & (columns.heads >= 0)).astype(np.int32)
     frame = pl.DataFrame(
@@ -134,13 +153,17 @@ def _messages(events: Events, lines: Int32s, count: int) -> pl.Series:
 
 
 def _fields(events: Events, heads: Int32s) -> pl.Series:
-    """For each event, a list of keys and values."""
     (keys, counts), (values, _) = texts_of(events, heads, _names), texts_of(events, heads, _values)
+    return _lists_of(keys, values, counts)
+
+
+def _lists_of(keys: Any, values: Any, counts: Sequence[int] | Ints) -> pl.Series:
+    """From two Arrow arrays: for each event, a list of so many keys and values."""
     pair = na.struct({"key": na.large_string(), "value": na.large_string()})
     pairs = na.c_array_from_buffers(pair, len(keys), [None], 0, children=[keys, values])
-    buffers = [None, np.append(0, np.cumsum(counts))]
+    buffers = [None, np.append(0, np.cumsum(counts, dtype=np.int64))]
     return pl.Series(
-        na.c_array_from_buffers(na.large_list(pair), len(heads), buffers, 0, children=[pairs])
+        na.c_array_from_buffers(na.large_list(pair), len(counts), buffers, 0, children=[pairs])
     )
 
 

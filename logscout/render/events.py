@@ -12,6 +12,7 @@ from polars.io.plugins import register_io_source
 from logscout.files import replacing
 from logscout.model import LogscoutError
 
+GROUP_BYTES = 4 << 20
 _MILLISECONDS = pl.Series([f"{count:03}Z" for count in range(1000)])
 
 
@@ -21,6 +22,8 @@ def json_lines(events: pl.DataFrame) -> str:
 
 def _with_time_as_text(events: pl.DataFrame) -> pl.DataFrame:
     """Formatting is slow, so it is done once for each second."""
+    if events["time"].null_count() == len(events):
+        return events
     seconds = events["time"].dt.truncate("1s")
     distinct = seconds.unique()
     whole = seconds.replace_strict(
@@ -37,8 +40,14 @@ def write_events(frames: Iterator[pl.DataFrame], path: Path) -> None:
             for frame in every:
                 _with_time_as_text(frame).write_ndjson(file)
             return
+        # A row group is held in memory until it is whole.
+        rows = min(
+            max(GROUP_BYTES * len(first) // max(int(first.estimated_size()), 1), 1000), 100_000
+        )
         try:
-            register_io_source(lambda *_: every, schema=first.schema).sink_parquet(file)
+            register_io_source(lambda *_: every, schema=first.schema).sink_parquet(
+                file, row_group_size=rows
+            )
         except pl.exceptions.PolarsError as error:
             raise LogscoutError(
                 f"{path}: cannot be written ({str(error).splitlines()[0]})"

@@ -108,3 +108,37 @@ def test_search_groups_by_the_patterns_that_patterns_lists():
     logs = logscout.Logs(write("x.log", lines))
     assert [group.count for group in logs.search("job failed").groups] == [3, 3]
     assert [pattern.count for pattern in logs.patterns()] == [3, 3]
+
+
+@pytest.mark.parametrize("ending", ["end", ""])
+def test_cells_over_several_lines_are_whole_wherever_a_chunk_starts(ending):
+    rows = [f'{stamp(n)},ERROR,"boom\n{T} more\n{ending}",{n}' for n in range(4000)]
+    write("x.csv", ["time,level,message,n", *rows])
+    found = events("x.csv", chunk_bytes=7001)
+    assert [event["fields"] for event in found] == [{"n": str(n)} for n in range(4000)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "message", "fields"),
+    [
+        ([r'{"level":"error","msg":"boom \ud83d","\udc00":1}'], "boom \ufffd", {"\ufffd": "1"}),
+        (
+            [rf'{T} ERROR no why="bad \"x\" here."'],
+            r'no why="bad \"x\" here."',
+            {"why": 'bad "x" here.'},
+        ),
+        (["time,message,x,x", f"{T},boom,1,2"], "boom", {"x": "1", "x_2": "2"}),
+        (["[{", ' "msg": "a"', "}", ",{", ' "msg": "boom",', ' "n": 1', "}]"], "boom", {"n": "1"}),
+    ],
+)
+def test_odd_spellings_keep_their_values(lines, message, fields):
+    last = events(write("x.log", lines))[-1]
+    assert (last["message"], last["fields"]) == (message, fields)
+
+
+def test_a_chunk_with_no_event_is_exported_as_none(cli):
+    write("x.log", f"{T} ERROR boom\n" + "\n" * 4_000_000 + f"{T} INFO bye\n")
+    assert [json.loads(row)["line"] for row in cli("export", "x.log").stdout.splitlines()] == [
+        1,
+        4_000_002,
+    ]
