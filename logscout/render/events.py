@@ -12,7 +12,7 @@ from polars.io.plugins import register_io_source
 from logscout.files import replacing
 from logscout.model import LogscoutError
 
-GROUP_BYTES = 4 << 20
+GROUP_BYTES = 1 << 20  # Of text. Each string takes 16 bytes more.
 _MILLISECONDS = pl.Series([f"{count:03}Z" for count in range(1000)])
 
 

@@ -18,7 +18,7 @@ from logscout.summary.counter import Counted, Counter, Hints
 from logscout.summary.extent import ChunkFacts, Extent, is_tail
 
 # Neighbouring chunks share most of their buckets, so a longer job leaves fewer rows to merge.
-MAX_BATCHES = 16
+MAX_BATCHES = 32
 MAX_STREAM_BATCHES = 2  # Their text waits in memory.
 Sides = Callable[[Events, Batch], Bytes]  # As Counter.add takes them.
 
@@ -51,7 +51,7 @@ class Done:
 def jobs_of(
     catalog: Catalog, pieces: Iterable[Piece], extents: Sequence[Extent], hints: Callable[[], Hints]
 ) -> Iterator[Job]:
-    """A job is all of tails or of none. The first are short, so that the hints come soon."""
+    """A job is all of tails or of none."""
 
     def job_of(batches: list[Batch]) -> Job:
         first = batches[0].pieces[0]
@@ -62,9 +62,8 @@ def jobs_of(
     for _, alike in itertools.groupby(pieces, lambda piece: is_tail(piece.chunk)):
         batches: list[Batch] = []
         for batch in batches_of(catalog, alike):
-            most = MAX_STREAM_BATCHES if batch.pieces[0].chunk.text else MAX_BATCHES
             if batches and (
-                len(batches) >= min(made // 2, most) or not _follows(batches[-1], batch)
+                len(batches) >= _most_batches(batch, made) or not _follows(batches[-1], batch)
             ):
                 yield job_of(batches)
                 batches, made = [], made + 1
@@ -113,6 +112,16 @@ def do_job(reading: Reading, sides_of: Sides, job: Job) -> Done:
             counter.add(events, sides)
     return Done(
         pieces, chunks, counter.counted() if counter else None, job.records_above is not None
+    )
+
+
+def _most_batches(batch: Batch, jobs_made: int) -> int:
+    """The first jobs are short so that hints come soon, and the last so that all end together."""
+    chunk = batch.pieces[0].chunk
+    if chunk.text:
+        return MAX_STREAM_BATCHES
+    return min(
+        jobs_made, (chunk.source.size - chunk.stop) // chunk.most_bytes // 3 + 1, MAX_BATCHES
     )
 
 
