@@ -54,11 +54,13 @@ class Page:
 def read_page(chunk: Chunk, reader: LineReader, written: Text | None = None) -> Page:
     text = chunk.read(written)
     data = text.between(0, text.size)
+    notices, from_start = text.notices, sees_start(chunk, text)
     first, count = count_lines(data[: text.own_start]), count_lines(data)
     count -= first + count_lines(data[text.own_stop :])
+    del text  # It may hold a line of many megabytes.
     data = clean(data, not reader.layout.delimiter)
-    data, lines, losses = frame_records(data, reader.layout, sees_start(chunk, text))
-    notices = (*text.notices, *(Notice(Gravity.CUT, chunk.source.name, loss) for loss in losses))
+    data, lines, losses = frame_records(data, reader.layout, from_start)
+    notices = (*notices, *(Notice(Gravity.CUT, chunk.source.name, loss) for loss in losses))
     if lines is None:
         return Page(data, first, first + count, count, None, notices)
     lines = [line - first for line in lines]

@@ -53,15 +53,15 @@ def spread_mark() -> str:
     return rf"PRIVATE KEY|(?i:{'|'.join(forms)}){end}"
 
 
-def is_marked(line: bytes) -> bool:
+def _is_marked(line: bytes) -> bool:
     lowered = line.lower()
-    return any(map(lowered.__contains__, _stems())) and bool(
+    return any(map(lowered.__contains__, mark_stems())) and bool(
         _mark().search(line.decode(errors="replace"))
     )
 
 
 def _marked_lines(data: bytes) -> list[int]:
-    return [index for index, line in enumerate(data.split(b"\n")) if is_marked(line)]
+    return [index for index, line in enumerate(data.split(b"\n")) if _is_marked(line)]
 
 
 def safe_window(
@@ -160,7 +160,7 @@ def _mark() -> re.Pattern[str]:
 
 
 @functools.cache
-def _stems() -> tuple[bytes, ...]:
+def mark_stems() -> tuple[bytes, ...]:
     """The shortest texts of which a marked line must hold one."""
     stems = {"key", *f"{any_of('password')}|{any_of('token')}".split("|")}
     return tuple(s.encode() for s in stems if not any(other in s for other in stems - {s}))

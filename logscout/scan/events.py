@@ -152,7 +152,9 @@ def events_of_pages(pages: Sequence[Page], cache: ShapeCache, reading: Reading) 
 def _may_be_tidy(batch: Batch, texts: list[Text]) -> bool:
     chunks = [piece.chunk for piece in batch.pieces]
     has_header = batch.layout.header_line and any(map(sees_start, chunks, texts))
-    return not has_header and all(c.text or c.source.encoding == "utf-8" for c in chunks)
+    if has_header or any(text.notices for text in texts):  # Such as of a line that was clipped.
+        return False
+    return all(c.text or c.source.encoding == "utf-8" for c in chunks)
 
 
 def _read_as_written(texts: list[Text], cache: ShapeCache, reading: Reading) -> Events:

@@ -8,7 +8,7 @@ import polars as pl
 
 from logscout.parse.lines import LineReader
 from logscout.parse.page import Page
-from logscout.parse.spread import hide_spread_secrets, spread_mark
+from logscout.parse.spread import hide_spread_secrets, mark_stems, spread_mark
 
 
 def lines_of(data: bytes) -> pl.LazyFrame:
@@ -19,7 +19,13 @@ def lines_of(data: bytes) -> pl.LazyFrame:
 
 def marked_lines(data: bytes) -> list[int]:
     lines = pl.Series(data.decode(errors="replace").split("\n"))
-    return lines.str.contains(spread_mark()).arg_true().to_list()
+    stems = [stem.decode() for stem in mark_stems()]
+    named = lines.str.contains_any(stems, ascii_case_insensitive=True).arg_true()
+    return (
+        named.filter(lines.gather(named).str.contains(spread_mark())).to_list()
+        if len(named)
+        else []
+    )
 
 
 def without_spread_secrets(page: Page, reader: LineReader) -> Page:
