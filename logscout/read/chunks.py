@@ -7,6 +7,7 @@ event which crosses a cut looks the same from both chunks.
 from __future__ import annotations
 
 import io
+import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -84,11 +85,15 @@ class Chunk:
         text = written or self.read_bytes()
         if self.text:
             return text
-        parts = (text.lead, text.own, text.tail)
-        decoded = [decoder(self.source.encoding).decode(part, final=True) for part in parts]
-        notices = [*text.notices, *decoding_notices(self.source, parts[1], decoded[1])]
-        lead, own, tail = (_terminated(part.encode()) for part in decoded)
-        return replace(Text.of(lead, own, tail, notices), checksum=text.checksum)
+        (lead, _), (own, notices), (tail, _) = (
+            self._decoded(text.between(start, stop))
+            for start, stop in itertools.pairwise((0, text.own_start, text.own_stop, text.size))
+        )
+        return replace(Text.of(lead, own, tail, [*text.notices, *notices]), checksum=text.checksum)
+
+    def _decoded(self, written: bytes) -> tuple[bytes, list[Notice]]:
+        text = decoder(self.source.encoding).decode(written, final=True)
+        return _terminated(text.encode()), decoding_notices(self.source, written, text)
 
 
 def chunk_size(source: Source, most_bytes: int) -> int:

@@ -27,7 +27,7 @@ def run_in_order(
         try:
             for task in tasks:
                 pending.append(executor.submit(work, task))
-                if len(pending) > workers + 1:
+                if len(pending) > workers:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

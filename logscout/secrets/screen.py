@@ -26,6 +26,8 @@ _ESCAPED_MARKS = {
     for escape in ("%", "\\x", "\\u00")
 }
 _SHORT_NAME = 4
+# Two letters in a row that are not both of a hexadecimal id, or the flag for a password.
+_WORDLIKE = "[g-zA-Z][A-Za-z]|[A-Za-z][g-zA-Z]|-[pP]"
 
 
 def may_name_secret(texts: pl.Series) -> pl.Series:
@@ -57,21 +59,21 @@ def may_show_secret(texts: pl.Series, rules: Rules) -> pl.Series:
 
 
 def may_be_secret(slots: pl.Series, rules: Rules) -> pl.Series:
-    """Both of the above, sooner, for a few words with no escapes. Most are hexadecimal."""
-    found = slots.str.contains(_in_hexadecimal(rules))
+    """Both of the above, sooner, for a few words with no escapes. Most are numbers or ids."""
+    found = slots.str.contains(_in_slots(rules))
     doubted = found.arg_true()
-    if len(odd := doubted.filter(slots.gather(doubted).str.contains("[g-zA-Z]"))):
+    if len(odd := doubted.filter(slots.gather(doubted).str.contains(_WORDLIKE))):
         texts = slots.gather(odd)
         found = found.scatter(odd, may_name_secret(texts) | may_show_secret(texts, rules))
     return found
 
 
 @functools.lru_cache(maxsize=4)
-def _in_hexadecimal(rules: Rules) -> str:
-    """Matches any other letter, and whatever of the rules can do without one."""
+def _in_slots(rules: Rules) -> str:
+    """Matches what is like a word, and whatever of the rules can do without one."""
     hints, patterns = _screens_of(rules)
-    possible = [pl.escape_regex(hint) for hint in hints if not re.search("[g-z]", hint)]
-    return "|".join(["[g-zA-Z]", *possible, *(f"(?:{p})" for p in patterns)])
+    possible = [f"(?i:{pl.escape_regex(hint)})" for hint in hints if not re.search(_WORDLIKE, hint)]
+    return "|".join([_WORDLIKE, *possible, *(f"(?:{p})" for p in patterns)])
 
 
 @functools.cache

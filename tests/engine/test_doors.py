@@ -14,6 +14,7 @@ from secret_shapes import ENVELOPES, a_secret, planted
 import logscout
 from logscout.claude_code import run_report
 from logscout.claude_code.access import Access
+from logscout.evidence.redact import Redactor
 from logscout.investigate.run import Investigator
 from logscout.investigate.views import investigation_json
 from logscout.mcp_server import Investigations
@@ -92,6 +93,18 @@ def test_many_more_shapes_are_found_and_pass_the_bulk_screen():
         lines.filter(~(may_name_secret(lines) | may_show_secret(lines, builtin_rules()))).to_list()
         == []
     )
+
+
+@pytest.mark.parametrize(
+    "secret", ["zq7fake4w9x2lower", "Zq7FaKe4W9x2MiXed", "5d41402abc4b2a76b971"]
+)
+def test_a_secret_is_hidden_though_many_harmless_lines_have_its_shape(secret):
+    rng = random.Random(secret)
+    texts = {f"broke {planted(rng, secret)}" for _ in range(400)}
+    texts = sorted(text for text in texts if "\n" not in text and secret not in Redactor()(text))
+    write("x.log", [line for text in texts for line in [text.replace(secret, "7")] * 12 + [text]])
+    assert len(texts) > 200 and secret not in repr(events("x.log"))
+    assert logscout.Logs("x.log").search(secret).total == 0
 
 
 @pytest.mark.parametrize("envelope", ["docker", "cri pieces"])
