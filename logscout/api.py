@@ -111,9 +111,11 @@ class Logs:
 
     @cached_property
     def summary(self) -> Summary:
+        from logscout.scan.shape_cache import forget_earlier_scans
         from logscout.summary.saved import scan_of
         from logscout.summary.summary import summarize
 
+        forget_earlier_scans()
         sources, report = [entry.source for entry in self.catalog.entries], self._progress
         total = None if any(source.streamed for source in sources) else sum(s.size for s in sources)
         progress = (lambda done: report(done, total)) if report else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import secrets
 import signal
 from collections import OrderedDict
@@ -75,6 +76,7 @@ class Investigations:
             self._scans[scan_id] = _OpenScan(session)
             if len(self._scans) > MAX_OPEN_SCANS:
                 self._scans.popitem(last=False)
+                gc.collect()  # Its tables are few objects, which set off no collection.
             return f"{SCAN_ID}: {scan_id}\n{session.digest_text()}"
         tool = None if name == "conclude" else find_tool(name)
         scan_id = str(arguments.pop(SCAN_ID, ""))

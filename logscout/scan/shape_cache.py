@@ -48,6 +48,7 @@ CROWD = 6000  # Parsing so many shapes takes as long as counting those of a giga
 # All caches of a process together. Past this the least recently used goes.
 MAX_PLANS = 70_000
 MAX_CACHES = 8
+KEPT_PLANS = 5000  # From one scan to the next, which may be of other logs.
 Texts = Callable[[Sample], list[str]]  # Makes some texts of a record.
 Labels = tuple[tuple[int, str], ...]  # Each field's number, and its value.
 _PLAN_COLUMNS = dict.fromkeys(PLAN.names or (), 0)
@@ -289,8 +290,17 @@ def shape_cache_for(rules: Rules, layout: Layout, masks_rare_words: bool = False
     with _choosing:
         if key in _caches:
             _caches[key] = _caches.pop(key)
-        while len(_caches) > MAX_CACHES or sum(c.size for c in _caches.values()) > MAX_PLANS:
-            del _caches[next(iter(_caches))]
+        _shrink_to(MAX_PLANS)
         if key not in _caches:
             _caches[key] = ShapeCache(*key)
         return _caches[key]
+
+
+def forget_earlier_scans() -> None:
+    with _choosing:
+        _shrink_to(KEPT_PLANS)
+
+
+def _shrink_to(plans: int) -> None:
+    while len(_caches) > MAX_CACHES or sum(cache.size for cache in _caches.values()) > plans:
+        del _caches[next(iter(_caches))]
