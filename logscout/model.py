@@ -59,7 +59,7 @@ class ScanOptions:
     until: str | None = None
     tz: str | None = None
     encoding: str = "utf-8"
-    date_order: str | None = None  # "dmy" or "mdy", for dates such as 01/02/2025.
+    date_order: str | None = None  # "dmy", "mdy" or "ymd", for dates such as 01/02/2025.
     redact: bool = True
     cluster: str | None = None
     workers: int | None = None
@@ -70,8 +70,8 @@ class ScanOptions:
             raise LogscoutError(f"--budget {self.budget} is too small: give {MIN_BUDGET} or more")
         if self.context is not None and self.context < 0:
             raise LogscoutError(f"--context {self.context} is negative: give a number of lines")
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise LogscoutError(f"--date-order {self.date_order} is unknown: give dmy or mdy")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise LogscoutError(f"--date-order {self.date_order} is unknown: give dmy, mdy or ymd")
 
     @property
     def reading(self) -> ReadOptions:
@@ -161,6 +161,27 @@ class LogFile:
 
 
 @dataclass(frozen=True)
+class Understood:
+    """The shares of a file's events in which each was recognised, and of its lines that decoded."""
+
+    file: str
+    events: int
+    times: float
+    levels: float  # A status or a product's result code counts as one.
+    messages: float
+    decoded: float
+
+    @property
+    def missing(self) -> dict[str, float]:
+        shares = {"time": self.times, "level": self.levels, "message": self.messages}
+        return {name: share for name, share in shares.items() if share < 0.25}
+
+    @property
+    def garbled(self) -> bool:
+        return self.decoded <= 0.9
+
+
+@dataclass(frozen=True)
 class Omitted:
     """What the digest leaves out, and the commands that show it."""
 
@@ -188,6 +209,9 @@ class Digest:
     assumptions: tuple[str, ...] = ()  # Every notice about a guess on which the answer rests.
     omitted: Omitted = field(default_factory=Omitted)
     redacted: bool = True
+    understood: tuple[Understood, ...] = ()
+    not_understood: tuple[str, ...] = ()  # The first of the losses: files of which little was.
+    mostly_unknown: bool = False  # Those hold most of the events, so the verdict says little.
     # For charts and tables. These are outside the budget and never go to a model.
     slice_labels: tuple[str, ...] = ()
     activity: tuple[Activity, ...] = ()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 
 class Gravity(IntEnum):
+    UNKNOWN = -1  # Little of a file was understood.
     CUT = 0  # A file was read only in part.
     UNREAD = 1  # What may be a log was not read at all.
     MISREAD = 2  # Some lines were not understood.

@@ -39,7 +39,7 @@ Zone = Annotated[
     str | None, Option("--tz", metavar="ZONE", help="Zone of stamps that give none: Asia/Tokyo.")
 ]
 Encoding = Annotated[str, Option(metavar="NAME", help="For files that are not UTF-8: shift_jis.")]
-DateOrder = Annotated[str | None, Option(metavar="dmy|mdy", help="How to read 01/02/2025.")]
+DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="How to read 01/02/25.")]
 Baseline = Annotated[
     list[str] | None, Option(metavar="PATH", help="Logs of a good run or period. Repeatable.")
 ]

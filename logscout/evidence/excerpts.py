@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from logscout.evidence.clip import clip
 from logscout.evidence.redact import Redactor
@@ -88,6 +88,8 @@ class Excerpter:
         record = self._reader.read(raw)
         # A detail line repeats its error's header, which has been shown.
         text = record.message if row.line.part == Part.ATTACHED else record.text
+        if row.line.headed and wanted.get(0, ("",))[0] == "trace":
+            text = record.header_indent() + record.message
         texts = _BROWSER.sub("…", self._redact(text)).split("\n")
         # A record with no message of its own shows its level and fields above its trace.
         extra = max(text.count("\n") - record.message.count("\n"), 0)
@@ -116,7 +118,9 @@ def event_rows(rows: Sequence[Row]) -> list[Row]:
     """The rows of the event that starts at the first, without other writers' in between."""
     own = [row for row in rows if row.writer == rows[0].writer]
     events = split_events([row.line for row in own])
-    return own[: len(events[0].lines)] if events else own[:1]
+    if not events or events[0].start:
+        return own[:1]
+    return [replace(row, line=line) for row, line in zip(own, events[0].lines, strict=False)]
 
 
 def _with_fields(record: Record) -> str:

@@ -21,6 +21,7 @@ from logscout.evidence.gather import Gatherer
 from logscout.evidence.notes import left_out, shown_notices
 from logscout.evidence.overview import Overview
 from logscout.evidence.redact import Redactor
+from logscout.evidence.understood import doubts_about, understood_of
 from logscout.model import Digest, Excerpt, Omitted
 from logscout.notices import Gravity
 from logscout.rank.suspect import Ranking
@@ -66,7 +67,10 @@ def pack(
     drafts = draft_findings(ranking, summary, gatherer, overview, redact)
     events, errors, patterns = overview.totals()
     budget = summary.catalog.options.budget
-    notices = shown_notices(summary.notices, redact, budget)
+    understood = understood_of(summary)
+    doubts = list(doubts_about(understood, ranking))
+    unknown = {doubt.subject for doubt in doubts if doubt.gravity == Gravity.UNKNOWN}
+    notices = shown_notices([*summary.notices, *doubts], redact, budget)
     empty = Digest(
         ranking.verdict,
         ranking.kind,
@@ -79,12 +83,16 @@ def pack(
         losses=tuple(text for gravity, text in notices if gravity.is_loss),
         assumptions=tuple(text for gravity, text in notices if gravity == Gravity.ASSUMED),
         redacted=redact.enabled,
+        understood=understood,
+        not_understood=tuple(text for gravity, text in notices if gravity == Gravity.UNKNOWN),
+        mostly_unknown=sum(f.events * (1 if f.file in unknown else -1) for f in understood) > 0,
     )
     items = [*_excerpt_items(drafts, ranking, overview, budget)]
     moments = [moment for draft in drafts[:7] for moment in draft.moments]
     noise = overview.describe(ranking.background[:MAX_BACKGROUND])
     noise = tuple(replace(p, template=clip(p.template, BACKGROUND_CHARS, 0)) for p in noise)
-    notices = [*_period_notice(summary), *notices]
+    leading = len(empty.not_understood)
+    notices = [*notices[:leading], *_period_notice(summary), *notices[leading:]]
     grave = [text for gravity, text in notices if gravity < Gravity.REMARK]
     remarks = [text for _, text in notices[len(grave) : MAX_NOTICES]]
     items += _section_items("caveats", ((text, text) for text in grave), budget)

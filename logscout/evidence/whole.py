@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from logscout.evidence.redact import Redactor
 from logscout.parse.cleaning import clean
 from logscout.parse.framing import frame_records
@@ -14,11 +12,10 @@ from logscout.rules.loader import Rules
 
 
 def whole_text(text: str, rules: Rules, redact: Redactor) -> str:
-    # A document keeps its form, and a table its header.
-    layout = replace(sniff(text, None), indent=None, batched=False, header_line=0)
+    layout = sniff(text, None)
     reader = LineReader(rules, layout)
     data = clean(text.removesuffix("\n").encode() + b"\n", not layout.delimiter)
-    data, _, _ = frame_records(data, layout, from_start=True)
+    data, _, _ = frame_records(data, layout, from_start=True, keeps_form=True)
     if redact.enabled:
         data = hide_spread_secrets(data, reader)
     lines = (redact.stored(line, reader) for line in data.decode().split("\n")[:-1])

@@ -20,7 +20,7 @@ from logscout.investigate.prompt import fence, scrub
 from logscout.investigate.summary import conclusion_of, summary_text
 from logscout.investigate.usage import Usage
 from logscout.model import Conclusion, Digest, LogscoutError, Moment, ScanOptions
-from logscout.render.text import answer_text, digest_text, overview, shared_root
+from logscout.render.text import answer_text, digest_text, overview
 from logscout.tokens import CHARS_PER_TOKEN, estimate_tokens
 from logscout.tools import find_tool
 
@@ -100,7 +100,7 @@ class Session:
         state = self._state(diagnosis, model, usage, failure)
         path = save(state, sent, handoff)
         conclusion = conclusion_of(state, path)
-        summary = summary_text(state, conclusion, shared_root(self.digest))
+        summary = summary_text(state, conclusion, self.digest)
         return Investigation(summary, path, self.digest, usage, conclusion, model, failure)
 
     def _give(self, text: str) -> str:

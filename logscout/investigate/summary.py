@@ -7,15 +7,15 @@ from pathlib import Path
 from logscout.evidence.clip import clip
 from logscout.evidence.redact import one_line
 from logscout.investigate.handoff.format import Fact, Handoff
-from logscout.model import Citation, Conclusion
-from logscout.render.text import IN_WHAT_WAS_READ
+from logscout.model import Citation, Conclusion, Digest
+from logscout.render.text import IN_WHAT_WAS_READ, shared_root
 
 MAX_CHARS = 1200
 MAX_FACTS = 4
 WIDTHS = (150, 120, 90, 60, 40)
 COMMAND_CHARS = 300
 NO_MODEL = "no model was used"
-NOT_READ, ASSUMED = "Not read in full", "Assumed"
+NOT_UNDERSTOOD, NOT_READ, ASSUMED = "Little understood", "Not read in full", "Assumed"
 
 
 def headline(state: Handoff) -> str:
@@ -33,10 +33,15 @@ def headline(state: Handoff) -> str:
     return f"Cause ({state.confidence} confidence{', unverified' * unverified}; {model})"
 
 
-def summary_text(state: Handoff, conclusion: Conclusion, root: str) -> str:
-    """Files are named without `root`, the folder that they share."""
+def summary_text(state: Handoff, conclusion: Conclusion, digest: Digest) -> str:
+    """Files are named without the folder that they share."""
+    root, unknown = shared_root(digest), digest.not_understood
     for width in WIDTHS:
-        if len(text := "\n".join(_lines(state, root, width))) <= MAX_CHARS:
+        lines = _lines(state, root, width, unknown)
+        if unknown:
+            said = _joined(tuple(item.removeprefix(root) for item in unknown), 2 * width)
+            lines.insert(0, f"{NOT_UNDERSTOOD}: {said}")
+        if len(text := "\n".join(lines)) <= MAX_CHARS:
             break
     return f"{text}\nHandoff: {conclusion.handoff}\n{conclusion.usage}"
 
@@ -65,10 +70,11 @@ def conclusion_of(state: Handoff, path: Path) -> Conclusion:
     )
 
 
-def _lines(state: Handoff, root: str, width: int) -> list[str]:
+def _lines(state: Handoff, root: str, width: int, said: tuple[str, ...]) -> list[str]:
+    losses = tuple(loss for loss in state.losses if loss not in said)
     rest = [
         f"{label}: {_joined(tuple(item.removeprefix(root) for item in items), 2 * width)}"
-        for label, items in ((NOT_READ, state.losses), (ASSUMED, state.assumptions))
+        for label, items in ((NOT_READ, losses), (ASSUMED, state.assumptions))
         if items
     ]
     if state.chain:

@@ -18,7 +18,8 @@ from logscout.rules.loader import Rules
 
 MAX_INNER_LINES = 400
 _PARTS = ("traceback", "opener", "preamble", "announcer", "exception", "frame", "link", "part")
-_WORDS = ("warning", "caution", "relayed", "attached", "library")
+_WORDS = ("warning", "caution", "attached", "library", "data", "pardon")
+_BODY = r'[{\[]\s*\\*"[^"]+"\s*:.*'  # JSON that a message quotes.
 
 
 class Part(IntEnum):
@@ -36,6 +37,7 @@ class Part(IntEnum):
     PREAMBLE = 9
     TRACEBACK = 10
     FURNITURE = 11
+    DITTO = 12  # It says that the event above was repeated.
 
 
 @dataclass(slots=True, frozen=True)
@@ -50,6 +52,13 @@ class Line:
     exception: bool
     announces: bool
     change: bool  # It tells of a change, a start or a stop.
+    # What follows matters for loggers that put their header before each line of a trace.
+    headed: bool = False
+    stated: Level | None = None
+    padded: bool = False  # More than a space parts its header from its message.
+    python_frame: bool = False
+    data: bool = False  # It looks like JSON, or a part of some.
+    pardons: bool = False  # It says that the failure above it does not count.
     inner: tuple[Line, ...] = ()  # The further lines of a record that embeds a trace.
 
 
@@ -104,6 +113,8 @@ def _questions(rules: Rules) -> list[pl.Expr]:
     questions = {
         **{kind: text.str.contains(rules[kind].any) for kind in _PARTS + _WORDS},
         **{kind: meant.str.contains(rules[kind].any) for kind in ("failure", "crash")},
+        "said_crash": meant.str.replace(_BODY, "").str.contains(rules["crash"].any),
+        "relayed": text.str.replace(_BODY, "").str.contains(rules["relayed"].any),
         "alarming": text.str.contains(rules["failure"].any),
         "blank": text.str.strip_chars() == "",
         "indent": text.str.len_bytes() - text.str.strip_chars_start(" \t").str.len_bytes(),
@@ -127,6 +138,12 @@ def _line(record: Record, row: dict[str, Any], inner: tuple[Line, ...]) -> Line:
         row["exception"],
         row["announcer"],
         row["change"],
+        record.headed,
+        record.level,
+        record.headed and bool(row["indent"] or record.header_indent()),
+        row["frame"] and record.message.lstrip("| ").startswith('File "'),
+        row["data"] or (record.lacks_message and not (record.stamp or record.access)),
+        row["pardon"],
         inner,
     )
 
@@ -142,7 +159,7 @@ def _level(record: Record, row: dict[str, Any]) -> Level:
     elif level is None:
         failed = row["failure"] or row["crash"]
         level = Level.ERROR if failed else Level.WARN if row["warning"] else Level.INFO
-    elif level < Level.WARN and (row["crash"] or (row["relayed"] and row["failure"])):
+    elif level < Level.WARN and (row["said_crash"] or (row["relayed"] and row["failure"])):
         level = Level.ERROR
     elif (
         level == Level.ERROR
@@ -157,18 +174,19 @@ def _level(record: Record, row: dict[str, Any]) -> Level:
 
 
 def _part(record: Record, row: dict[str, Any]) -> Part:
-    if row["attached"]:
+    if record.ditto:
+        return Part.DITTO
+    if row["attached"] or row["pardon"]:
         return Part.ATTACHED
     if row["frame"]:
         return Part.FRAME
     if row["blank"] and not record.access:
         return Part.BLANK
-    if record.headed:
-        return Part.HEAD
-    for kind, part in _PART_ORDER:
-        if row[kind]:
-            return part
-    return Part.PLAIN
+    part = next((part for kind, part in _PART_ORDER if row[kind]), Part.PLAIN)
+    if not record.headed or part in (Part.TRACEBACK, Part.LINK):
+        return part
+    of_java_trace = part == Part.FURNITURE and (row["exception"] or "..." in record.message[:5])
+    return part if of_java_trace else Part.HEAD
 
 
 _PART_ORDER = (

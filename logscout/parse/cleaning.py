@@ -20,7 +20,7 @@ _LINE_WITH_RETURN = re.compile(rb"(?m)^[^\r\n]*+\r[^\n]*")
 _RUNNER_STAMP = re.compile(rb"\d{4}-\d\d-\d\dT\S+Z (?:std(?:out|err) [FP] )?")
 _STAMPED = re.compile(rb"\W?(?:\d{4}[-/]\d\d[-/]\d\d.|[A-Z][a-z]{2} [ \d]\d )?\d\d:\d\d:\d\d")
 _LEVEL_FIRST = re.compile(rb"\W?(?i:error|fatal|panic|warn(?:ing)?|traceback)\b")
-_TROUBLE = re.compile(
+TROUBLE = re.compile(
     rb"(?i)(?<![\w/.-])(?<!0 )(?:errors?|fail\w*|fatal|panic|denied|refused|cannot|could not"
     rb"|warn\w*)"
     rb"(?![\w/-]|\.\w|[=:] ?0)|exception\b"
@@ -81,8 +81,8 @@ def _is_drawn_over(drawing: bytes, following: bytes, erased: bool, among_many: b
     if progress and not _WORD.search(drawing):
         return True
     if _VARYING.sub(b"", drawing) == _VARYING.sub(b"", following):
-        return bool(progress) or not _TROUBLE.search(drawing)
-    return not _TROUBLE.search(drawing) and (erased or bool(among_many and progress))
+        return bool(progress) or not TROUBLE.search(drawing)
+    return not TROUBLE.search(drawing) and (erased or bool(among_many and progress))
 
 
 def _holds_pair(data: bytes, pair: bytes) -> bool:

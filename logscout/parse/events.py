@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from logscout.model import Level
 from logscout.parse.classify import Line, Part
@@ -13,6 +13,8 @@ from logscout.parse.templates import CAUSE_MARK
 MAX_EVENT_LINES = 1000
 # An error's message may run on for this many lines that nothing else marks as a continuation.
 MAX_PLAIN_RUN = 2
+# Under a Python frame that has a header, this many lines with headers may still be of its trace.
+MAX_HELD = 6
 _TRACE_PARTS = (Part.INDENTED, Part.FRAME, Part.FURNITURE)
 _GUTTER = re.compile(r"^[\s|+]*(?:Caused by: |\[cause\]: |---> )?")
 
@@ -25,9 +27,16 @@ class Event:
     traced: bool = False
     awaits_exception: bool = False  # Inside a Python traceback, which ends with its exception.
     plain_run: int = 0
+    held: int = 0
     last: Line = field(init=False)  # The latest line that is not blank.
 
     def add(self, line: Line) -> None:
+        self.held = max(self.held - 1, 0) if line.part == Part.HEAD and not line.exception else 0
+        self.held = MAX_HELD if holds_open(line) else self.held
+        if self.lines and line.part == Part.HEAD:
+            line = replace(line, part=self._part_of(line))
+        elif self.lines and line.part == Part.PLAIN and self._lost_its_indent():
+            line = replace(line, part=Part.INDENTED)
         self.lines.append(line)
         self.plain_run = self.plain_run + 1 if line.part == Part.PLAIN else 0
         if line.part == Part.BLANK:
@@ -40,14 +49,18 @@ class Event:
         elif line.part not in _TRACE_PARTS or line.exception:
             self.awaits_exception = False
 
-    def takes(self, line: Line) -> bool:
+    def takes(self, line: Line, following: Line | None) -> bool:
         head, part = self.lines[0], line.part
-        if part == Part.HEAD or len(self.lines) >= MAX_EVENT_LINES:
+        if Part.DITTO in (part, head.part) or len(self.lines) >= MAX_EVENT_LINES:
             return False
         if part != Part.ATTACHED and (line.inner or (head.inner and line.timed)):
             return False  # A record that holds its own trace is a whole event.
         if part in (Part.BLANK, Part.ATTACHED, Part.LINK, Part.FRAME):
             return True
+        if line.headed and (part != Part.FURNITURE or not self.traced):
+            return self._takes_headed(line, following)
+        if line.data and head.part == Part.HEAD and (head.level == Level.DEBUG or line.indent):
+            return self.plain_run < MAX_PLAIN_RUN
         if self.last.announces and self.last is self.lines[-1]:
             return True
         if part in _TRACE_PARTS:
@@ -66,11 +79,39 @@ class Event:
             return True
         return self.failing and head.timed and not line.timed and self.lines[-1].part != Part.BLANK
 
+    def _takes_headed(self, line: Line, following: Line | None) -> bool:
+        """Some loggers repeat their header on each line of a trace."""
+        if line.stated != self.last.stated or not self.last.headed:
+            return False
+        if self.held:
+            return self.awaits_exception or self._part_of(line) != Part.PLAIN
+        has_frames = following is not None and following.headed and following.part == Part.FRAME
+        if line.part == Part.TRACEBACK and self.last.part == Part.LINK:
+            return True
+        opens = line.part == Part.TRACEBACK or (line.exception and len(self.lines) == 1)
+        introduced = self.lines[0].level >= Level.ERROR and not (self.traced or self.last.exception)
+        return opens and has_frames and introduced
+
+    def _lost_its_indent(self) -> bool:
+        """Some exports trim each line, so the source under a frame is not indented either."""
+        return self.last.python_frame and not self.last.indent and self.last is self.lines[-1]
+
+    def _part_of(self, head: Line) -> Part:
+        if head.exception:
+            return Part.EXCEPTION
+        return Part.INDENTED if head.padded or self.last.python_frame else Part.PLAIN
+
+
+def holds_open(line: Line) -> bool:
+    return line.headed and line.python_frame
+
 
 def split_events(lines: Sequence[Line]) -> list[Event]:
     events: list[Event] = []
-    for index, line in enumerate(lines):
-        if not (events and events[-1].takes(line)):
+    if not lines:
+        return events
+    for index, (line, following) in enumerate(zip(lines, [*lines[1:], None], strict=True)):
+        if not (events and events[-1].takes(line, following)):
             if line.part == Part.BLANK:
                 continue
             events.append(Event(index, []))
@@ -108,6 +149,8 @@ def describe(lines: Sequence[Line]) -> tuple[Level, str]:
     crashed = any(line.part == Part.FRAME or line.exception for line in flat[1:])
     if head.part != Part.HEAD and crashed:
         level = max(level, Level.ERROR)
+    if any(line.pardons for line in lines):
+        return Level.INFO, head.template
     cause = root_cause(flat)
     if not cause:
         return level, head.template

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable
 
 from logscout.model import Level
-from logscout.parse.header import level_words, syslog_level
-from logscout.parse.members import Members, names, plain_name
-from logscout.parse.record import EMPTY, Field, Record, Role, extended, pairs_text
+from logscout.parse.lookup import Lookup, role_of
+from logscout.parse.member_levels import is_the_collectors, outcome_level, relayed_names, take_level
+from logscout.parse.members import Members, names
+from logscout.parse.record import UNIT_MS, Field, Record, extended, pairs_text
 from logscout.parse.spans import Spanned, joined, stripped
-from logscout.parse.stamps import Clock, place_in_stamp, read_stamp
+from logscout.parse.stamps import Clock, is_stamp, place_in_stamp, read_stamp
+from logscout.rules.loader import builtin_rules
+from logscout.secrets.names import sound_of
 
 MAX_EXTRA_FIELDS = 14
 _POSTGRES_PARTS = ("detail", "hint", "context", "statement", "query")
@@ -21,53 +25,35 @@ _PLUMBING = (
     "labels.",
     "agent.",
     "ecs.",
+    "System.",
+    "RenderingInfo.",
     "_",
 )
-_NOT_SERILOG = {"x": "x_", "X": "x_"}  # Only its "@x" is a trace.
-_ROLES = (
-    *(Role.INSTANCE, Role.SERVICE, Role.STREAM, Role.TRACE, Role.SPAN),
-    *(Role.STATUS, Role.METHOD, Role.ROUTE, Role.REASON),
-)
+_SENTENCE = re.compile(r"(?![\[{]|Mozilla/)\S+(?: \S+)*? [^\W\d_]{2,}:? [^\W\d_]{2,}")
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_WITHHELD = "(a message that journalctl left out)"
+_HIDDEN_BY_JOURNALD = "journalctl left out messages over 4 KB; export with --all to get them"
 
 
-class _Lookup:
-    """The members that hold something, by plain name. What is taken is no field."""
-
-    def __init__(self, members: Members) -> None:
-        self.members = members
-        self.taken: set[int] = set()
-        self.places: dict[str, int] = {}
-        for index, (key, value) in enumerate(members):
-            if value not in EMPTY:
-                # journald's _MESSAGE-like twins and repeated columns must not replace the first.
-                self.places.setdefault(_NOT_SERILOG.get(key) or plain_name(key), index)
-
-    def __getitem__(self, name: str) -> str:
-        return self.members[self.places[name]][1] if name in self.places else ""
-
-    def having(self, role: str) -> list[str]:
-        """The names for a role that this record has, likeliest first."""
-        order = _order_of(role)
-        return sorted(filter(order.__contains__, self.places), key=order.__getitem__)
-
-    def first(self, role: str) -> str:
-        return next((self[name] for name in self.having(role)), "")
-
-    def take(self, name: str) -> str:
-        value = self[name]
-        self.taken.add(self.places.pop(name, -1))
-        return value
-
-
-def read_fields(members: Members, read_inner: Callable[[str], Record]) -> Record:
+def read_fields(
+    members: Members, read_inner: Callable[[str], Record], scale: str | None = None
+) -> Record:
     """The message may itself be a line of any format."""
-    lookup = _Lookup(members)
-    relayed, journal = _level_is_the_collectors(lookup), "realtimetimestamp" in lookup.places
-    key = next(iter(lookup.having("message")), "")
-    record = read_inner(stripped(lookup.take(key), "\r\n", left=False))
+    lookup = Lookup(members)
+    collected, journal = is_the_collectors(lookup), "realtimetimestamp" in lookup.places
+    request = _request_names(lookup)
+    key, relayed = relayed_names(lookup) or (_message_name(lookup, bool(request)), None)
+    withheld = journal and ("MESSAGE", "null") in members
+    record = read_inner(_WITHHELD if withheld else stripped(lookup.take(key), "\r\n", left=False))
     record.opaque |= any(len(v) > 1 and not isinstance(v, Spanned) for _, v in members)
-    level = _take_level(lookup, record)
-    if level is not None and not relayed and not (record.headed and record.level is not None):
+    record.lacks_message = not key
+    if withheld:
+        record.flaw = _HIDDEN_BY_JOURNALD
+    level = take_level(lookup, record, scale)
+    level = relayed if relayed is not None else None if collected else level
+    # What a program quotes in a debug message is not its own verdict.
+    quoted = level == Level.DEBUG and not journal
+    if level is not None and (quoted or not (record.headed and record.level is not None)):
         record.level = level
         record.headed = record.headed or not (journal or key in names("wrapped"))
         record.text = stripped(joined([level.name, record.text], " "), left=False)
@@ -77,30 +63,26 @@ def read_fields(members: Members, read_inner: Callable[[str], Record]) -> Record
     record.instance = record.instance or lookup.first("instance")
     record.span = lookup.first("span") or record.span
     record.trace = lookup.first("trace") or record.trace
-    _read_request(lookup, record)
+    if lookup.having("counted") and not record.repeats:
+        record.repeats = lookup.first("count")
+    _read_request(lookup, record, request)
+    _read_duration(lookup, record)
+    if record.level is None and not record.status:
+        record.level = outcome_level(lookup, record)
     stacks = [_stack(name, lookup.take(name)) for name in lookup.having("stack")]
-    _add_fields(lookup, record, stacks)
+    _add_fields(lookup, record, stacks, request if record.status else [])
     return record
 
 
 def adopt_stamp(record: Record, outer: str) -> None:
-    """An envelope's stamp wins unless the line inside says more."""
+    """An envelope's stamp wins, unless the line inside is a record whose own says more."""
     if not record.stamp:
         record.stamp = outer if outer and place_in_stamp(outer) else ""
         return
     theirs, ours = read_stamp(outer), read_stamp(record.stamp)
-    if theirs and not (ours and ours.clock < theirs.clock):
-        record.stamp = outer
-
-
-@functools.lru_cache(maxsize=4096)
-def role_of(name: str) -> Role:
-    return next((role for role in _ROLES if plain_name(name) in _order_of(role)), Role.NAMED)
-
-
-@functools.cache
-def _order_of(role: str) -> dict[str, int]:
-    return {name: place for place, name in enumerate(names(role))}
+    is_record = record.level is not None or record.status
+    if theirs and not (ours and is_record and ours.clock < theirs.clock):
+        record.stamp, record.day = outer, ""
 
 
 @functools.cache
@@ -109,14 +91,29 @@ def _unshown_names() -> frozenset[str]:
     return frozenset(name for kind in kinds for name in names(kind))
 
 
-def _add_fields(lookup: _Lookup, record: Record, stacks: list[str]) -> None:
-    """Reasons join the message. A few of the others are shown after it."""
+def _message_name(lookup: Lookup, is_request: bool) -> str:
+    """A known name, or one like it, or else the first member that reads like a sentence."""
+    if known := lookup.having("message"):
+        return known[0]
+    if is_request:
+        return ""
+    other_roles = {*lookup.having("reason"), *lookup.having("stack"), *lookup.like("time")}
+    sentences = (name for name in lookup.places if _SENTENCE.match(lookup[name], 0, 200))
+    for name in (*lookup.like("message"), *sentences):
+        if name not in other_roles and not sound_of(lookup.written(name)):
+            return name
+    return ""
+
+
+def _add_fields(lookup: Lookup, record: Record, stacks: list[str], leading: list[str]) -> None:
+    """Reasons join the message. A few of the others are shown after it, `leading` first."""
     members = lookup.members
     reasons = [lookup.places[name] for name in lookup.having("reason")]
     others = [
         index
-        for name, index in lookup.places.items()
-        if index not in reasons
+        for name in dict.fromkeys([*leading, *lookup.places])
+        if (index := lookup.places.get(name)) is not None
+        and index not in reasons
         and name not in _unshown_names()
         and not members[index][0].startswith(_PLUMBING)
     ][:MAX_EXTRA_FIELDS]
@@ -136,40 +133,12 @@ def _add_fields(lookup: _Lookup, record: Record, stacks: list[str]) -> None:
     record.text = extended(record.text, joined([reason, extras], " "), stacks)
 
 
-def _level_is_the_collectors(lookup: _Lookup) -> bool:
-    """Cloud Logging stamps all of stderr ERROR, and journald all of a service's output info."""
-    return lookup["logname"].endswith("stderr") or lookup["transport"] == "stdout"
-
-
-def _take_level(lookup: _Lookup, record: Record) -> Level | None:
-    for name in lookup.having("level"):
-        value = stripped(lookup[name])
-        record.codes.append(value)
-        level = level_words().get(value.lower(), Level.INFO if value == "LOG" else None)
-        if name == "s" and len(value) == 1:  # MongoDB
-            level = {"F": Level.FATAL, "E": Level.ERROR, "W": Level.WARN}.get(value, Level.INFO)
-        elif value.isdecimal() and len(value) < 4 and name not in ("status", "s"):
-            level = _numeric_level(name, int(value))
-        # A "status" of "failed" describes the job, and "success" says nothing of the line.
-        if level is not None and not (name == "status" and level < Level.WARN and value != "info"):
-            lookup.take(name)
-            return level
-    return None
-
-
-def _numeric_level(name: str, number: int) -> Level | None:
-    if name == "severitynumber":  # OpenTelemetry: four numbers to a level, from TRACE at 1.
-        return Level(min(max(number - 5, 0) // 4, Level.FATAL)) if number else None
-    if number < 8:
-        return syslog_level(number)
-    if number >= 100:  # Monolog and Cloud Logging
-        return Level(min(number // 100 - 1, Level.FATAL))
-    return Level(min(max(number // 10 - 2, 0), Level.FATAL))  # pino and bunyan
-
-
-def _take_time(lookup: _Lookup, record: Record) -> None:
+def _take_time(lookup: Lookup, record: Record) -> None:
     """A stamp that is well formed but no date, such as a zero value, stands in if no other does."""
     times = {name: stripped(lookup[name]) for name in lookup.having("time")}
+    if not (record.stamp or any(map(place_in_stamp, times.values()))):
+        likely = ((name, stripped(lookup[name])) for name in lookup.like("time"))
+        times = {name: value for name, value in likely if is_stamp(value)}
     name = next((name for name, value in times.items() if read_stamp(value)), "") or next(
         (name for name, value in times.items() if place_in_stamp(value)), ""
     )
@@ -186,15 +155,35 @@ def _take_time(lookup: _Lookup, record: Record) -> None:
         record.flaw = f"the {unread[0][0][:20]} field is in no known form, so times are missing"
 
 
-def _read_request(lookup: _Lookup, record: Record) -> None:
-    if not (status := lookup.first("status")):
+def _request_names(lookup: Lookup) -> list[str]:
+    """Those of the method, the route and the status, or none. Only the status is never missing."""
+    known = lookup.having("status")
+    if not (statuses := known or lookup.like("status")):
+        return []
+    method, route = ([*lookup.having(r), *lookup.like(r), ""][0] for r in ("method", "route"))
+    numbered = [name for name in statuses if lookup[name].isdecimal()]
+    return [method, route, numbered[0]] if numbered and (known or route) else []
+
+
+def _read_request(lookup: Lookup, record: Record, request: list[str]) -> None:
+    if not request:
         return
+    method, route, status = map(lookup.__getitem__, request)
     record.codes.append(status)
-    if len(status) == 3 and status.isdecimal() and "100" <= status < "600":
+    if len(status) == 3 and "100" <= status < "600":
         record.status = status
-        if (route := lookup.first("route")) and not record.request:
-            record.request = stripped(joined([lookup.first("method"), route], " "))
+        if route and not record.request:
+            record.request = joined([method, route], " ") if " " not in route else route
             record.access = not record.message
+
+
+def _read_duration(lookup: Lookup, record: Record) -> None:
+    for known, unit in builtin_rules().tables["durations"].items():
+        name, _, mark = known.partition(" with ")
+        if name in lookup.places and (mark or name) in lookup.names:
+            if _NUMBER.fullmatch(lookup[name]):
+                record.duration, record.unit_ms = lookup[name], UNIT_MS[unit]
+            return
 
 
 def _stack(name: str, value: str) -> str:

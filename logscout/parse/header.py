@@ -2,49 +2,42 @@
 
 from __future__ import annotations
 
-import functools
 import re
 
 from logscout.model import Level
-from logscout.parse.record import Record
+from logscout.parse.levels import LETTERS, level_words
+from logscout.parse.record import Field, Record
 from logscout.parse.spans import group, part
 from logscout.parse.stamps import find_stamp
-from logscout.rules.loader import builtin_rules
 
 STAMP_WITHIN = 110
 LEVEL_WITHIN_TOKENS = 7
 _GROUP = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
 _TOKEN = re.compile(rf"[\s|]*({_GROUP}|\([^()]*\)|【[^】]*】|[^\s|]+)")
-_EPOCH_FIRST = re.compile(r"\[?(1[4-9]\d{8}(?:\.\d{1,9}|\d{3})?)\]?(?=[\s|])")
+_EPOCH_FIRST = re.compile(r"\[?(1[4-9]\d{8}(?:\d{3}){0,3}(?:\.\d{1,9})?)\]?(?=[\s|]|: )")
 _JOINED_LEVEL = re.compile(r"([A-Z]{4,8}):[\w.-]+:")  # Python's default: ERROR:root:message
+_LETTER = re.compile(r"[\[<]?([A-Z])(?:[\]>!]|/[\w.$-]+(?:\(\d*\)?)?:?)?:?")  # [E], E!, E/Tag(12):
 _AFTER_LEVEL = re.compile(
     rf"""[\s:|]*(?:
-        (?!\[(?:Errno|WinError)\ )(?P<group>{_GROUP}|\([\w .:/-]{{1,60}}\))(?=[\s:]|$)
+        (?!\[(?:Errno|WinError)\ )(?P<group>{_GROUP}|\([\w .:/-]{{1,60}}\))(?=[\s:\[]|$)
       | -{{1,3}}(?=\s)
-      | [\w/.-]+\.\w+:\d+(?=\t)
-      | \w+(?:\.[\w\[]*)+\]?\#\d+(?=\ )
-      | (?i:trace|span|request)_?(?i:id)[:=]\ ?[0-9a-f-]{{8,}}(?=\ )
-      | \w+\ \d+\ \d{{9,}}(?=\ )
+      | [\w/.-]+\.\w+:\d+(?=\t)                                     # a place in the source
+      | \w+(?:\.[\w\[\]$]*)+[\#@]\d+(?=\ )                          # a logger and its line
+      | [A-Za-z_]*(?:ID|Id|_id)[:=]\ ?[0-9a-f-]{{16,}}(?=\ )        # a long id under its name
+      | \w+\ \d+\ \d{{9,}}(?=\ )                                    # a module, process and thread
       | \d+(?=\ (?:---|\[|\d+\ ))
-      | [\w$]+(?:(?:\.|::)[\w$<>]+)+(?:[:\#][\w<>]+)*(?<!Error)(?<!Exception)
-        (?=\ *:\ |\ +-\ |\ *\||\ \[[^\]]*\]\ )
+      | (?P<program>[\w.-]+\.exe)(?:\ \*\d+)?(?=\ -\ |:\ )
+      | [\w$]+(?:(?:\.|::)[\w$<>]+)+(?:[:\#][\w<>]+)*(?<!Error)(?<!Exception)    # a logger
+        (?=\ *:\ |\ +-\ |\ *\||\ \[[^\]]*\]\ |\ {{3}}|\ Traceback\ \(|\ ?\t)
     )""",
     re.VERBOSE,
 )
+_SENTENCE = re.compile(r'\[(?:"|[^=\]]*\w (?:is|are|was|has|not|the|cannot|failed|could) \w)')
+_NOT_WORDS = re.compile(rf"{_GROUP}|\S*[\d/\\=]\S*|\b(?:at|in|line)\b")
+_WORD = re.compile(r"(?<![\w./=-])[^\W\d_]{2,}(?![\w./=-])")
 _PLAIN_QUIET_LEVELS = frozenset({"info", "debug", "warn"})
 # Ordinary words too, so they are levels only in brackets and capitals.
-_NEVER_BARE = frozenset({"fail", "failed", "config", "system", "success", "note"})
-_SYSLOG_LEVELS = (*[Level.FATAL] * 3, Level.ERROR, Level.WARN, Level.INFO, Level.INFO, Level.DEBUG)
-
-
-@functools.cache
-def level_words() -> dict[str, Level]:
-    table = builtin_rules().tables["levels"]
-    return {word: Level[name.upper()] for name, words in table.items() for word in words}
-
-
-def syslog_level(priority: int) -> Level:
-    return _SYSLOG_LEVELS[priority % 8]
+_NEVER_BARE = frozenset({"fail", "failed", "config", "system", "success", "note", "normal"})
 
 
 def read_header(text: str) -> Record:
@@ -58,9 +51,7 @@ def read_header(text: str) -> Record:
         position = text.find("]", position) + 1 or position  # The header is one bracket.
     if record.stamp or record.level is not None:
         record.headed = True
-        while (match := _AFTER_LEVEL.match(text, position)) and text[match.end() :].strip():
-            record.thread = record.thread or match["group"] or ""
-            position = match.end()
+        position = _read_names(record, position)
         record.message = part(text, len(text) - len(text[position:].lstrip(" \t:|")))
     return record
 
@@ -69,10 +60,12 @@ def _read_stamp(record: Record) -> int:
     """Take a stamp that only other header fields precede, and return where it ends."""
     text = record.text
     match = find_stamp(text, STAMP_WITHIN)
+    epoch = _EPOCH_FIRST.match(text)
+    if epoch and not (match and match.start() - epoch.end() < 3):
+        record.stamp, record.loose_stamp = group(text, epoch, 1), True
+        return epoch.end()
     if not match:
-        epoch = _EPOCH_FIRST.match(text)
-        record.stamp = group(text, epoch, 1) if epoch else ""
-        return epoch.end() if epoch else 0
+        return 0
     dated = match["day"] or match["first"]
     before = _TOKEN.findall(text[: match.start()].rstrip("[( "))
     if not match["second"] and (before or not dated):
@@ -81,16 +74,19 @@ def _read_stamp(record: Record) -> int:
         return 0
     level, words = None, 0
     for token in before:
-        if (stated := _level_of(token, set_apart=True)) is not None:
+        if (stated := level_of(token, set_apart=True)) is not None:
             level = stated
         elif token[-1] == ":" or (not dated and token[0] != "["):
             return 0
+        elif token.lstrip("[") in LETTERS and len(before) == 1:
+            level = LETTERS[token[-1]]
         else:
             words += token.isalpha()
-    if words > 1:
+    if words > 1 or (words and match[0].isdecimal()):
         return 0
     end = match.end()
     record.stamp, record.level = group(text, match, 0), level
+    record.loose_stamp = bool(words) or not dated
     return end + (text[end : end + 1] in ("]", ")"))
 
 
@@ -101,14 +97,16 @@ def _read_level(record: Record, start: int) -> int:
     ):
         record.level = level
         return joined.end()
-    for _ in range(LEVEL_WITHIN_TOKENS):
+    for index in range(LEVEL_WITHIN_TOKENS):
         if not (match := _TOKEN.match(text, position)):
             break
         token, position = match[1], match.end()
-        set_apart = token[-1] == ":" or text[position:].lstrip(" ")[:1] in ("\t", "|", "-")
-        if (
-            level := _level_of(token, bool(record.stamp) and set_apart and token.islower())
-        ) is not None:
+        fenced = text[position:].lstrip(" ")[:1] in ("\t", "|", "-")
+        set_apart = (token[-1] == ":" and token.islower()) or fenced
+        level = level_of(token, bool(record.stamp) and set_apart)
+        if level is None and record.stamp and not words:
+            level = _level_of_letter(token, text[position:], follows_stamp=not index)
+        if level is not None:
             record.level = level
             return position
         if token[0] in "[(":
@@ -119,13 +117,13 @@ def _read_level(record: Record, start: int) -> int:
             or (token[-1] == ":" and token[0].isalpha() and "[" not in token)
         ):
             break
-        words += token.isalpha() and not token.isupper()
+        words += token.isalpha() and not token.isupper() and not fenced
         if words > 1:
             break
     return start
 
 
-def _level_of(token: str, set_apart: bool) -> Level | None:
+def level_of(token: str, set_apart: bool) -> Level | None:
     bracketed = token[0] in "[(<【"
     word = token.strip("[]()<>【】:, *")
     if token[-1] == "]" and not bracketed:  # Celery's [TIME: ERROR/Worker-1]
@@ -142,3 +140,36 @@ def _level_of(token: str, set_apart: bool) -> Level | None:
         return level
     # "Error" and "error:" may be the message's first word, which the failure words will judge.
     return level if set_apart or word == "Information" else None
+
+
+def _level_of_letter(token: str, rest: str, follows_stamp: bool) -> Level | None:
+    """Straight after the stamp, a bare letter may be a word, a drive or a variable."""
+    if not (letter := _LETTER.fullmatch(token)):
+        return None
+    following = next(iter(rest.split()), "")
+    in_sentence = follows_stamp and token == "I" and following.isalpha() and following.islower()
+    if in_sentence or following in ("=", "") or token == "C:" or token[1:] in ("/O", "/A"):
+        return None
+    return LETTERS.get(letter[1])
+
+
+def _read_names(record: Record, position: int) -> int:
+    """Pass the threads, loggers and ids, and return where the message starts."""
+    text, starts = record.text, {}
+    while (match := _AFTER_LEVEL.match(text, position)) and text[match.end() :].strip():
+        if match["group"] and _SENTENCE.match(match["group"]):
+            break
+        if match["group"]:
+            starts[position] = match["group"]
+        elif match["program"]:
+            record.fields.append(Field("program", group(text, match, "program")))
+        position = match.end()
+    # Where only a place in the source or some pairs follow, the message was in one of the brackets.
+    if starts and not _WORD.search(_NOT_WORDS.sub("", text[position:])):
+        words = {at: len(_WORD.findall(name)) for at, name in starts.items()}
+        most = max(words, key=lambda at: (words[at], at))
+        if words[most] > max(len(_WORD.findall(text[position:])) - 2, 1):
+            position = most
+    names = (name for at, name in starts.items() if at < position)
+    record.thread = record.thread or next(names, "")
+    return position

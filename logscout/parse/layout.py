@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from logscout.parse.levels import likeliest_scale
+from logscout.parse.lookup import roles_by_ending
+from logscout.parse.markup import ELEMENTS
 from logscout.parse.members import names, plain_name, split_row
-from logscout.parse.stamps import day_comes_first
 from logscout.secrets.names import Sound, sound_of
 
 HEADER_WITHIN_ROWS = 12
@@ -17,9 +19,22 @@ _PRETTY_START = re.compile(r"\s*(?:\[\s*)?\{[ \t\r]*\n|\s*\[[ \t\r]*\n\s*\{")
 _CRI = re.compile(r"\d[Z\d] std(?:out|err) [FP] ")
 _JSON_FILE = re.compile(r'\\n", ?"stream": ?"std')
 _BATCH = re.compile(
-    r'\s*(?:\[[\s\[]*\{\s*"|\{\s*"resourceLogs"'
-    r'|\{.{0,600}?"(?i:events|logEvents|records|entries|logs|results|hits)": ?\[[\s\[]*\{)'
+    r"""\s* (?: \[[\s\[]*\{\s*" | \{\s*"resourceLogs"
+      | \{.{0,600}? (?: "resultType":\ ?"streams"
+        | "(?i:(?:log)?events|records|entries|logs|results?|hits|items|tables|value|data)":
+          \ ?\[[\s\[]*\{ ) )""",
+    re.VERBOSE,
 )
+_OWN_RECORD = re.compile(r'\s*\{[^\[]*?"(?:level|msg|message|severity)":')
+_XML = re.compile(rf"(?:\s*<[^<>]*>){{0,4}}?\s*<({ELEMENTS})[\s>]")
+_SLOW_QUERY = re.compile(r"^# Query_time: [\d.]+ +Lock_time:", re.MULTILINE)
+_COUNTED = re.compile(r"\d{1,6} <\d{1,3}>.*\d <\d{1,3}>")
+_DECLARED = re.compile(r"^#[Ff]ields(?:: |\t)(.*?)\r?$", re.MULTILINE)
+_DATED = re.compile(
+    r"^\[?(?:\d{2,4}[-/.]\w{2,3}[-/.]\d{2,4}|(?:[A-Z][a-z]{2} +){1,2}\d\d?)[T :]+\d\d?:\d\d",
+    re.MULTILINE,
+)
+_TIMED = re.compile(r"^.{0,40}?(?:\d:\d\d:\d\d|1\d{9})", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -27,31 +42,57 @@ class Layout:
     delimiter: str = ""  # Set for a table.
     columns: tuple[str, ...] = ()
     header_line: int = 0  # The title rows and the header end on this line.
+    commented: bool = False  # Lines that start with # are about the table, as in W3C logs.
     indent: str | None = None  # Of the braces around each record of a pretty-printed document.
     brackets: str = "{}"  # Around each of those records.
     batched: bool = False  # One line holds many records.
+    element: str = ""  # The XML element of each record.
+    slow_queries: bool = False
+    counted: bool = False  # Each syslog message has its length before it, and no newline after.
     runtime: str = ""  # "cri", "json-file" or "driver": how a long line comes in pieces.
-    day_first: bool | None = None
+    dated: bool = False  # Its own stamps have a date and open their lines. Others are not times.
+    date_order: str | None = None
+    scale: str | None = None  # Of its level numbers, if not the usual one.
 
 
 def sniff(sample: str, date_order: str | None) -> Layout:
-    day_first = date_order == "dmy" if date_order else day_comes_first(sample)
+    return replace(_form_of(sample), date_order=date_order, scale=likeliest_scale(sample))
+
+
+def declared_columns(text: str) -> tuple[str, ...]:
+    declared = _DECLARED.search(text)
+    return tuple(declared[1].split()) if declared else ()
+
+
+def _form_of(sample: str) -> Layout:
     if _PRETTY_START.match(sample):
         # CloudWatch Insights writes a record as a list of fields and values.
         brackets = "[]" if '"field":' in sample[:600] else "{}"
-        indent = _record_indent(sample, brackets)
-        return Layout(indent=indent, brackets=brackets, batched=True, day_first=day_first)
+        return Layout(indent=_record_indent(sample, brackets), brackets=brackets, batched=True)
     if _POSTGRES_ROW.match(sample):
-        return Layout(",", tuple(names("postgres_csv")), 0, day_first=day_first)
+        return Layout(",", tuple(names("postgres_csv")))
+    if xml := _XML.match(sample):
+        return Layout(element=xml[1])
+    if _SLOW_QUERY.search(sample, 0, 4096):
+        return Layout(slow_queries=True)
+    if sample.startswith("#") and (columns := declared_columns(sample)):
+        row = next((row for row in sample.split("\n", 40) if row[:1] not in "#\r"), "")
+        return Layout("\t" if "\t" in row else " ", columns, commented=True)
     rows = sample[:4096].split("\n", HEADER_WITHIN_ROWS)[:HEADER_WITHIN_ROWS]
     for number, row in enumerate(rows, start=1):
         if row[:1].isdigit() or row.startswith("{"):
             continue
         for delimiter in ",;\t|":
             if delimiter in row and (columns := _header(row, delimiter, number == 1)):
-                return Layout(delimiter, columns, number, day_first=day_first)
-    batched = any(map(_BATCH.match, sample.split("\n", 3)[:3]))
-    return Layout(batched=batched, runtime=_runtime(sample), day_first=day_first)
+                return Layout(delimiter, columns, number)
+    starts = sample.split("\n", 3)[:3]
+    dated = len(_DATED.findall(sample, 0, 4096))
+    return Layout(
+        batched=any(_BATCH.match(line) and not _OWN_RECORD.match(line) for line in starts),
+        counted=bool(_COUNTED.match(sample)),
+        runtime=_runtime(sample),
+        dated=dated > 2 and 2 * dated > len(_TIMED.findall(sample, 0, 4096)),
+    )
 
 
 def _runtime(sample: str) -> str:
@@ -67,7 +108,9 @@ def _header(row: str, delimiter: str, is_first: bool) -> tuple[str, ...]:
     if any(len(cell) > 60 or cell[:1].isdigit() for cell in cells):
         return ()
     plain = set(map(plain_name, cells))
-    roles = [role for role in ("message", "time", "level", "route") if plain & set(names(role))]
+    roles = {role for role in ("message", "time", "level", "route") if plain & set(names(role))}
+    if all(cell.count(" ") < 3 and not re.search(r"[:=]|\d\d", cell) for cell in cells):
+        roles.update(*map(roles_by_ending, cells))
     # A table of accounts is no log, but only its header tells that a column is secret.
     accounts = all(re.fullmatch(r"[\w ]+", cell) and cell.count(" ") < 2 for cell in cells) and any(
         (sound_of(cell.replace(" ", "_")) or 0) >= Sound.TOKEN for cell in cells
@@ -77,13 +120,15 @@ def _header(row: str, delimiter: str, is_first: bool) -> tuple[str, ...]:
 
 def _record_indent(sample: str, brackets: str) -> str | None:
     """The indent of the brace that opens the first object with a time or a message in it."""
-    wanted = {*names("time"), *names("message"), "field"}
+    wanted = {*names("time"), *names("message"), "field", "values"}
     braces: list[str] = []
     for line in sample.split("\n"):
         text = line.strip()
         indent = line[: len(line) - len(line.lstrip())]
         if text in (brackets[0], "[{"):
             braces.append(indent)
-        elif braces and plain_name(text.partition('":')[0]) in wanted:
-            return next((brace for brace in reversed(braces) if len(brace) < len(indent)), None)
+        elif braces and '":' in text:
+            key = text.partition('":')[0]
+            if plain_name(key) in wanted or (braces[1:] and "time" in roles_by_ending(key)):
+                return next((brace for brace in reversed(braces) if len(brace) < len(indent)), None)
     return None

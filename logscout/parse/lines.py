@@ -6,11 +6,15 @@ import contextlib
 import re
 
 from logscout.model import Level
-from logscout.parse.fields import adopt_stamp, read_fields, role_of
-from logscout.parse.header import level_words, read_header, syslog_level
-from logscout.parse.layout import Layout
-from logscout.parse.members import json_members, logfmt_members, split_row
+from logscout.parse.fields import adopt_stamp, read_fields
+from logscout.parse.header import read_header
+from logscout.parse.layout import Layout, declared_columns
+from logscout.parse.levels import level_words, syslog_level
+from logscout.parse.lookup import role_of
+from logscout.parse.markup import xml_members
+from logscout.parse.members import Members, json_members, logfmt_members, split_row
 from logscout.parse.names import service_of_pod
+from logscout.parse.prefixes import Prefix, client_stamp, find_prefix
 from logscout.parse.record import EMPTY, UNIT_MS, Field, Record, Role
 from logscout.parse.spans import decoded_from, first_line, group, joined, part, stripped, whole_line
 from logscout.parse.values import READ_CHARS, read_values
@@ -24,7 +28,11 @@ MAX_ENVELOPES = 5
 _STARTS_WITH_PAIR = re.compile(r"[\w.@-]+=")
 _CELL_NEWLINE = re.compile(CELL_NEWLINE)
 # A format's groups with these names are parts of the record. Any other is a field.
-_PARTS = frozenset({"message", "time", "level", "priority", "thread", "request", "status"})
+_PARTS = frozenset(
+    {"message", "time", "level", "priority", "thread", "request", "status", "labels"}
+)
+_LABEL = re.compile(r'([\w.]+)="((?:[^"\\]|\\.)*)"')
+_OTHER_COLUMNS = "its columns change at a later #Fields line: split the file there"
 
 
 class LineReader:
@@ -35,7 +43,7 @@ class LineReader:
         line = whole_line(line)
         text = _with_newlines(line)
         try:
-            record = self._read_row(line) or self._read_text(text, 0)
+            record = self._read_row(line) or self._read_text(text, 0, self.layout.dated)
         except TooSlow as error:
             record = _read_plain(text)
             record.flaw = f"some lines were read as plain text, since {error}"
@@ -57,6 +65,9 @@ class LineReader:
     def _read_row(self, line: str) -> Record | None:
         if not self.layout.delimiter:
             return None
+        if self.layout.commented and line.startswith("#"):
+            changed = declared_columns(line) not in ((), self.layout.columns)
+            return Record("", "", flaw=_OTHER_COLUMNS if changed else "")
         columns, cells = self.layout.columns, split_row(line, self.layout.delimiter)
         if not any(cells) or tuple(map(str.strip, cells)) == columns:
             return Record("", "")
@@ -65,50 +76,87 @@ class LineReader:
         if len(cells) > len(columns):  # An unquoted delimiter in the last cell.
             cells[len(columns) - 1 :] = [joined(cells[len(columns) - 1 :], self.layout.delimiter)]
         members = list(zip(columns, map(_with_newlines, cells), strict=False))
-        return read_fields(members, lambda inner: self._read_text(inner, 1))
+        return self._read_members(members, 0)
 
-    def _read_text(self, text: str, depth: int) -> Record:
+    def _read_text(self, text: str, depth: int, timed: bool) -> Record:
+        """`timed` says that an envelope or the file's headers tell the time."""
         if depth > MAX_ENVELOPES:
             return Record(text, text)
-        members = None
-        if text.startswith("{") and text.rstrip().endswith("}"):
-            try:
-                members = json_members(text)
-            except RecursionError:
-                return Record(text, text, flaw="JSON nested too deeply was read as plain text")
-        elif _STARTS_WITH_PAIR.match(text):
+        try:
+            members = _members_of(text)
+        except RecursionError:
+            return Record(text, text, flaw="JSON nested too deeply was read as plain text")
+        first = first_line(text, READ_CHARS)
+        found = None if members else self.rules["format"].first(first)
+        if not (members or found) and _STARTS_WITH_PAIR.match(text):
             members = logfmt_members(text)
         if members and any(value not in EMPTY for _, value in members):
-            return read_fields(members, lambda inner: self._read_text(inner, depth + 1))
-        first = first_line(text, READ_CHARS)
-        if not (found := self.rules["format"].first(first)):
-            return _read_plain(text)
+            record = self._read_members(members, depth)
+            if timed and record.lacks_message and record.level is None and not record.status:
+                return Record(text, text)  # Some data that a program printed.
+            return record
+        if not found:
+            return self._read_unnamed(text, first, depth, timed)
         rule, match = found
         seen = first
         if not rule.builtin:  # Its groups could part a secret from what marks it as one.
             seen = self._without_secrets(first)
             if not (safe := rule.search(seen)):
-                return self._read_format(rule, {"message": text}, text, depth)
+                return self._read_format(rule, {"message": text}, text, depth, timed)
             match = safe
         groups = {name: group(seen, match, name) for name in match.re.groupindex}
         # The rule saw only the start of the text, and a message that ran to its end goes on.
         groups["message"] = joined([groups.get("message", first), part(text, len(first))])
-        return self._read_format(rule, groups, text, depth)
+        return self._read_format(rule, groups, text, depth, timed)
 
-    def _read_format(self, rule: Rule, groups: dict[str, str], text: str, depth: int) -> Record:
+    def _read_members(self, members: Members, depth: int) -> Record:
+        return read_fields(
+            members, lambda inner: self._read_text(inner, depth + 1, True), self.layout.scale
+        )
+
+    def _read_unnamed(self, text: str, first: str, depth: int, timed: bool) -> Record:
+        """A line of no known format: a record behind a prefix, or a header and its message."""
+        if (prefix := find_prefix(first)) and (inner := self._behind(prefix, text, depth, timed)):
+            return inner
+        record = _read_plain(text)
+        if record.level is None and timed and record.loose_stamp:
+            return Record(text, text)
+        if prefix := client_stamp(first):
+            inner = self._behind(prefix, text, depth, timed)
+            if inner and (inner.level is not None or record.level is None):
+                return inner
+        return record
+
+    def _behind(self, prefix: Prefix, text: str, depth: int, timed: bool) -> Record | None:
+        rest = part(text, prefix.end)
+        record = self._read_text(rest, depth + 1, timed or bool(prefix.stamp))
+        structured = rest.startswith("{") or bool(_STARTS_WITH_PAIR.match(rest))
+        if not prefix.admits(record, structured):
+            return None
+        if shown := record.text == rest and not prefix.is_stamp:
+            record.text = text
+        adopt_stamp(record, prefix.stamp)
+        prefix.label(record, shown)
+        return record
+
+    def _read_format(
+        self, rule: Rule, groups: dict[str, str], text: str, depth: int, timed: bool
+    ) -> Record:
         message = groups["message"]
         if rule.options.get("envelope"):
-            record = self._read_text(message, depth + 1)
+            record = self._read_text(message, depth + 1, timed or bool(groups.get("time")))
             if not rule.options.get("unwrap") and record.text == message:
                 record.text = text
         else:
-            record = Record(text, message, headed=True)
+            continues = rule.options.get("indents") and message.startswith((" ", "\t"))
+            record = Record(text, message, headed=not continues)
         adopt_stamp(record, groups.get("time", ""))
         if record.level is None:
             record.level = _stated_level(rule, groups, record)
         record.service = record.service or groups.get("service", "")
         record.streams += tuple(filter(None, [groups.get("stream")]))
         record.thread = record.thread or groups.get("thread", "")
+        record.repeats = record.repeats or groups.get("repeats", "")
         if "status" in groups:
             record.request, record.status = groups.get("request", ""), groups["status"]
             record.access = bool(record.request)
@@ -116,6 +164,7 @@ class LineReader:
             record.duration = groups["duration"]
             record.unit_ms = UNIT_MS.get(rule.options.get("unit", "ms"), 1.0)
         _add_groups(record, groups, shown=record.text == text)
+        _add_labels(record, groups.get("labels", ""), shown=record.text == text)
         return record
 
     def _without_secrets(self, text: str) -> str:
@@ -124,6 +173,12 @@ class LineReader:
             parts += [part(text, done, start), "[redacted]"]
             done = stop
         return joined([*parts, part(text, done)])
+
+
+def _members_of(text: str) -> Members | None:
+    if text.startswith("{") and text.rstrip().endswith("}"):
+        return json_members(text)
+    return xml_members(text) if text.startswith("<") else None
 
 
 def _with_newlines(text: str) -> str:
@@ -150,6 +205,17 @@ def _add_groups(record: Record, groups: dict[str, str], shown: bool) -> None:
             record.instance = record.instance or value
 
 
+def _add_labels(record: Record, labels: str, shown: bool) -> None:
+    """They are written as {app="api", pod="api-0"}."""
+    for label in _LABEL.finditer(labels):
+        name, value = group(labels, label, 1), group(labels, label, 2)
+        record.fields.append(Field(name, value, role := role_of(name), shown))
+        if role == Role.INSTANCE:
+            record.instance = record.instance or value
+        elif role == Role.SERVICE:
+            record.service = record.service or value
+
+
 def _keep_name_with_secret(record: Record) -> None:
     """In "INFO db.password: x" the name is no logger's, and the message must not lose it."""
     at = record.text.find(record.message[:READ_CHARS])
@@ -163,4 +229,5 @@ def _stated_level(rule: Rule, groups: dict[str, str], record: Record) -> Level |
         return syslog_level(int(priority[:3]))
     word = groups.get("level", "")
     record.exact.append(word)  # klog's letter shares a word with the date.
-    return level_words().get(rule.options.get("levels", {}).get(word, word).lower())
+    named = rule.options.get("levels", {}).get(word, rule.options.get("level", word))
+    return level_words().get(named.lower())

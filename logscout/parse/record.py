@@ -55,6 +55,10 @@ class Record:
     level: Level | None = None  # As stated.
     headed: bool = False  # The program itself began an event here.
     stamp: str = ""
+    loose_stamp: bool = False  # By its form or place, the stamp could as well be part of a message.
+    lacks_message: bool = False  # It has named members, and none was taken for the message.
+    repeats: str = ""  # How many events it stands for.
+    ditto: bool = False  # They are repeats of the event above.
     day: str = ""  # The date, where a table keeps it apart from the time.
     service: str = ""
     instance: str = ""
@@ -76,7 +80,13 @@ class Record:
     opaque: bool = False  # Some of its text cannot be traced to its place in the line.
     # The values that stay in the template, each after the text that leads up to it.
     kept: list[tuple[str, str]] = field(default_factory=list)
-    flaw: str = ""
+    flaw: str = ""  # What could not be read.
+    guess: str = ""  # What was assumed.
+
+    def header_indent(self) -> str:
+        """Taking a header off takes the message's indent with it. The first space is no indent."""
+        header = self.text.removesuffix(self.message)
+        return header[len(header.rstrip(" \t")) + 1 :] if header != self.text else ""
 
     def whole(self) -> str:
         """The text with all that it leaves out: its envelope's stamp, its service and fields."""

@@ -124,10 +124,7 @@ def _messages_from(
     for at in range(index + 1, min(index + 4 * count, len(lines))):
         record = reader.read(lines[at].decode(errors="replace"))
         if record.streams in (first.streams, ()):
-            # Taking a header off takes the message's indent with it.
-            header = record.text.removesuffix(record.message)
-            indent = header[len(header.rstrip(" ")) + 1 :] if header != record.text else ""
-            messages[at] = indent + record.message
+            messages[at] = record.header_indent() + record.message
         if len(messages) > count:
             break
     return messages

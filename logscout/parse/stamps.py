@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
+from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from enum import IntEnum
 from typing import NamedTuple
@@ -18,25 +20,25 @@ DAY_MS = 86_400_000
 # Stands in where a stamp has no year. A leap year, so that 29 February can be read.
 NO_YEAR = 2000
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {
-    name[:length]: number
-    for number, name in enumerate(_MONTHS.split(), start=1)
-    for length in (3, 4, 9)
-}
 _TIME = (
     r"(?P<hour>[012]?\d)(?:(?::|(?(year)[.-]|(?!)))(?P<minute>[0-5]?\d)"
     r"(?:(?::|(?(year)[.-]|(?!)))(?P<second>[0-6]?\d)(?:[.,:](?P<fraction>\d{1,9}))?)?"
-    r"|(?<=T\d\d)(?P<minute>\d\d)(?P<second>\d\d))(?!\d)"
+    r"|(?(year)(?<=(?:T|\d{6}[ _:-]?)\d\d)|(?!))(?P<minute>[0-5]\d)(?P<second>[0-6]\d)"
+    r"(?:[.,](?P<fraction>\d{1,9}))?)(?!\d)"
     r"(?:[ \u202f]?(?P<half>[AaPp][Mm])\b)?"
     r"(?:(?P<zone>Z\b| ?(?:UTC|GMT)?[+-][01]\d(?::?[0-5]\d)?(?!\d))(?: [A-Z]{3,4}(?= m=|$))?"
     r"| (?P<zone>ZONES)\b| (?:[CI]ST|CDT)\b)?"
     r"(?(weekday)(?(year)|(?: (?P<year>\d{4})\b)?))"
 )
-_EPOCH = re.compile(r"(?P<minute>1\d{7})(?P<second>\d\d)(?:\.?(?P<fraction>\d{1,9}))?")
+_EPOCH = regex.compile(
+    r"""(?:/Date\()? (?P<minute>1\d{7}) (?P<second>\d\d)
+        (?: \.?(?P<fraction>\d{1,9}) | (?P<fraction>(?:\d{3}){1,2})\.\d+ )?  # in any unit
+        (?:(?:[+-]\d{4})?\)/)?
+      | (?P<minute>1\.\d{7}) (?P<second>\d\d) (?P<fraction>\d*) e\+09""",
+    regex.VERBOSE,
+)
 _SERIAL = re.compile(r"[45]\d{4}[.,]\d{4,}")  # A spreadsheet's count of days.
 _UPTIME = re.compile(r"\[ *(?P<seconds>\d+)\.(?P<fraction>\d{3})\d*\]")
-_EITHER_WAY = re.compile(r"(?<![\d/.-])(\d\d?)[/-](\d\d?)[/-]\d{2,4}[ ,T:;\t]")
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?")
 
 
@@ -65,9 +67,22 @@ def _stamp_pattern() -> regex.Pattern[str]:
     return regex.compile(rf"(?<![\w:.])(?:{rules['date'].any})?{time}")
 
 
+@functools.cache
+def _month_numbers() -> dict[str, int]:
+    """Each name, and its first three or four letters where no other month starts with them."""
+    numbers: dict[str, set[int]] = defaultdict(set)
+    languages = [names.split() for names in builtin_rules().tables["months"].values()]
+    for names in languages:
+        for number, spellings in enumerate(names, start=1):
+            for name in spellings.split("/"):
+                for length in (3, 4, None):
+                    numbers[name[:length]].add(number)
+    return {name: min(found) for name, found in numbers.items() if len(found) == 1}
+
+
 def find_stamp(text: str, limit: int) -> regex.Match[str] | None:
     """The first valid stamp in the text's first `limit` characters."""
-    if ":" not in text and "T" not in text:
+    if ":" not in text and "T" not in text and not text[1:2].isdigit():
         return None
     pattern, start = _stamp_pattern(), 0
     while match := pattern.search(text, start, limit, concurrent=False):
@@ -78,21 +93,23 @@ def find_stamp(text: str, limit: int) -> regex.Match[str] | None:
 
 
 @functools.lru_cache(maxsize=4096)
-def read_stamp(text: str, day_first: bool = False, zone: tzinfo | None = None) -> Stamp | None:
-    """Read a field that holds a time. With `zone`, a local time counts as zoned."""
+def read_stamp(text: str, order: str | None = None, zone: tzinfo | None = None) -> Stamp | None:
+    """Read a field that holds a time. With `zone`, a local time counts as zoned.
+
+    `order` is "dmy", "mdy" or "ymd", and gives way where it would make no date.
+    """
     if match := _EPOCH.fullmatch(text):
-        ms = int(match["minute"] + match["second"]) * 1000 + _milliseconds(match["fraction"])
-        return Stamp(ms, Clock.ZONED)
-    if match := _UPTIME.fullmatch(text):
-        ms = int(match["seconds"][-12:] + match["fraction"])
-        return Stamp(ms, Clock.UPTIME)
+        seconds = int(match["minute"].replace(".", "") + match["second"])
+        return Stamp(seconds * 1000 + _milliseconds(match["fraction"]), Clock.ZONED)
+    if uptime := _UPTIME.fullmatch(text):
+        return Stamp(int(uptime["seconds"][-12:] + uptime["fraction"]), Clock.UPTIME)
     if _SERIAL.fullmatch(text):
         seconds = round(float(text.replace(",", ".")) * DAY_MS / 1000)
         text = str(datetime(1899, 12, 30) + timedelta(seconds=seconds))
     if not (found := find_stamp(text, 80)):
         return None
     try:
-        return _from_parts(found, day_first, zone)
+        return _from_parts(found, order, zone)
     except (ValueError, OverflowError):
         return None
 
@@ -128,17 +145,19 @@ def read_zone(name: str) -> tzinfo:
         raise LogscoutError(f"--tz {name} is unknown: try Asia/Tokyo, UTC or +09:00") from None
 
 
-def day_comes_first(sample: str) -> bool | None:
-    """Settle 01/02/2025 from any date in the sample that can be read only one way."""
-    if not _EITHER_WAY.search(sample, 0, 600):
-        return None
-    for first, second in _EITHER_WAY.findall(sample):
-        if (int(first) > 12) != (int(second) > 12):
-            return int(first) > 12
-    return None
+def readings(first: str, mark: str, second: str, third: str) -> dict[str, date]:
+    """The dates that three numbers can be, by order, the usual one first."""
+    found = {}
+    for order in ("dmy", "ymd", "mdy") if mark == "." else ("mdy", "dmy", "ymd"):
+        parts = dict(zip(order, (first, second, third), strict=True))
+        if len(parts["y"]) > 1 and len(parts["d"]) < 3:
+            year = int(parts["y"]) + (2000 if len(parts["y"]) == 2 else 0)
+            with contextlib.suppress(ValueError):
+                found[order] = date(year, int(parts["m"]), int(parts["d"]))
+    return found
 
 
-def _from_parts(match: regex.Match[str], day_first: bool, zone: tzinfo | None) -> Stamp:
+def _from_parts(match: regex.Match[str], order: str | None, zone: tzinfo | None) -> Stamp:
     hour, minute, second = int(match["hour"]), int(match["minute"]), int(match["second"] or 0)
     if match["half"]:
         hour = hour % 12 + (12 if match["half"].lower() == "pm" else 0)
@@ -146,15 +165,15 @@ def _from_parts(match: regex.Match[str], day_first: bool, zone: tzinfo | None) -
         raise ValueError(hour)
     ms = ((hour * 60 + minute) * 60 + second) * 1000 + _milliseconds(match["fraction"])
     month, day, ambiguous = _month(match["month"] or "0"), int(match["day"] or 0), False
+    year = int(match["year"] or NO_YEAR) + (2000 if len(match["year"] or "") == 2 else 0)
     if match["first"]:
-        month, day = int(match["first"]), int(match["second_part"])
-        ambiguous = match["mark"] != "." and month != day and max(month, day) <= 12
-        if month > 12 or (day <= 12 and (day_first or match["mark"] == ".")):
-            month, day = day, month
+        dates = readings(match["first"], match["mark"], match["second_part"], match["year"])
+        if not dates:
+            raise ValueError(match[0])
+        ambiguous = match["mark"] != "." and len({dates[o] for o in dates if o != "ymd"}) > 1
+        year, month, day = dates.get(order or "", next(iter(dates.values()))).timetuple()[:3]
     clock = Clock.LOCAL if match["year"] else Clock.YEARLESS if day else Clock.TIME_OF_DAY
     if clock != Clock.TIME_OF_DAY:
-        year = int(match["year"] or NO_YEAR)
-        year += 2000 if len(match["year"] or "") == 2 else 0
         if not 1971 <= year <= 2200:  # A zero value, or a clock that was never set.
             raise ValueError(year)
         ms += (date(year, month, day).toordinal() - _EPOCH_DAY) * DAY_MS
@@ -169,7 +188,7 @@ def _from_parts(match: regex.Match[str], day_first: bool, zone: tzinfo | None) -
 
 
 def _month(text: str) -> int:
-    return int(text) if text.isdecimal() else _MONTH_NUMBERS.get(text.lower(), 0)
+    return int(text) if text.isdecimal() else _month_numbers().get(text.lower(), 0)
 
 
 def _milliseconds(fraction: str | None) -> int:

@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from logscout.parse.fields import role_of
+from logscout.model import Level
+from logscout.parse.levels import level_words, syslog_level
+from logscout.parse.lookup import role_of
 from logscout.parse.members import unquoted
 from logscout.parse.record import UNIT_MS, Field, Record, Role
 from logscout.parse.spans import first_line, group, joined, part, stripped
@@ -52,6 +54,11 @@ def read_values(record: Record, rules: Rules) -> None:
             if name == "value" or (name == "count" and value == "0"):
                 record.kept.append((lead, value))
     record.exact.append(record.status)
+    if not record.access:
+        _read_result(record, joined([first, part(record.extras, 0, READ_CHARS)], " "), rules)
+    if ditto := rules["repeat"].first(first):
+        record.repeats, record.ditto = group(first, ditto[1], "repeats"), True
+        record.streams = ()  # It follows whoever wrote the line above.
     _add_request_fields(record)
     if not record.access:
         record.fields += _fields_in_text(record, first)[:MAX_MESSAGE_FIELDS]
@@ -67,6 +74,18 @@ def find_values(rules: RuleSet, text: str) -> Iterator[Found]:
                     start = match.start(name)
                     lead = text[max(start - LEAD_CHARS, 0) : start].rpartition("\n")[2]
                     yield Found(name, group(text, match, name), lead)
+
+
+def _read_result(record: Record, text: str, rules: Rules) -> None:
+    """A result in a product's own code stands in for a level, and outranks a plain "info"."""
+    if record.level not in (None, Level.INFO) or not (found := rules["result"].first(text)):
+        return
+    rule, match = found
+    if "priority" in match.re.groupindex:
+        record.exact.append(priority := group(text, match, "priority"))
+        record.level = syslog_level(int(priority))
+    else:
+        record.level = level_words()[rule.options["level"]]
 
 
 def _read_duration(record: Record, text: str, rules: Rules) -> None:

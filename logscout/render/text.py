@@ -25,16 +25,18 @@ def digest_text(digest: Digest) -> str:
     only_file = digest.logs[0].name if len(digest.logs) == 1 and digest.findings else None
     listed = len(digest.findings) > 1 or digest.background or only_file
     root = shared_root(digest) if listed else ""
-    gloss = f" ({meaning(digest)})" if digest.verdict != "incident" else ""
+    is_plain = digest.verdict == "incident" and not digest.mostly_unknown
+    gloss = "" if is_plain else f" ({meaning(digest)})"
     lines = [f"logscout: {digest.verdict}{gloss}", overview(digest)]
     if listed:
         lines += _file_list(digest, root)
     lines += [f"note: {notice}" for notice in digest.notices]
     numbers = {finding.id: number for number, finding in enumerate(digest.findings, start=1)}
+    is_ranked = len(digest.findings) > 1 and digest.verdict == "incident"
     if digest.findings:
         lines += [
             "",
-            "FINDINGS" + ", likeliest cause first" * (len(digest.findings) > 1 and not gloss),
+            "FINDINGS, likeliest cause first" if is_ranked else "FINDINGS",
         ]
     for finding in digest.findings:
         lines.append(_heading(finding, numbers, digest))
@@ -75,8 +77,18 @@ def patterns_text(patterns: Sequence[Pattern], omitted: int = 0) -> str:
 
 def meaning(digest: Digest) -> str:
     """The verdict in words, which promise nothing about what was not read."""
-    partly = digest.verdict == "clean" and digest.losses
-    return VERDICTS[digest.verdict] + (IN_WHAT_WAS_READ if partly else "")
+    if digest.mostly_unknown:
+        health = "" if digest.verdict == "incident" else ", so this is no sign of health"
+        return f"little of these logs was understood{health}"
+    if digest.verdict != "clean":
+        return VERDICTS[digest.verdict]
+    found = "no words of failure" if is_judged_by_words(digest) else VERDICTS["clean"]
+    return found + (IN_WHAT_WAS_READ if digest.losses else "")
+
+
+def is_judged_by_words(digest: Digest) -> bool:
+    unstated = sum(file.events for file in digest.understood if "level" in file.missing)
+    return digest.kind == "system" and 2 * unstated > sum(f.events for f in digest.understood)
 
 
 def overview(digest: Digest) -> str:

@@ -20,13 +20,20 @@ PROJECT_FILE = "logscout.toml"
 FORMAT_VERSION = 1
 # Kinds that run a line at a time on `regex`. The rest run in bulk on polars, without lookaround.
 LINE_KINDS = frozenset(
-    {"format", "date", "telling", "duration", "request", "flow", "secret", "source_file", "report"}
+    {"format", "date", "telling", "duration", "request", "flow", "result", "repeat"}
+    | {"secret", "source_file", "report"}
 )
-TABLES = ("fields", "levels", "zones", "secret_flags", "secret_words")
+TABLES = frozenset(
+    {"fields", "endings", "durations", "levels", "scales", "months", "zones"}
+    | {"secret_flags", "secret_words"}
+)
 # A project cannot redefine what a line's parts are called or replace our rules, only add.
 PROJECT_KINDS = frozenset({"format", "noise", "secret", "failure", "benign", "change", "mask"})
 _OPTIONS: dict[str, Callable[[Any], bool]] = {
-    **dict.fromkeys(("envelope", "unwrap", "luhn", "as_written"), lambda v: isinstance(v, bool)),
+    **dict.fromkeys(
+        ("envelope", "unwrap", "indents", "luhn", "as_written"), lambda v: isinstance(v, bool)
+    ),
+    "level": lambda value: value in ("debug", "info", "warn", "error", "fatal"),
     "looks": lambda value: value in ("word", "text", "random", "opaque"),
     **dict.fromkeys(("replace", "screen", "end", "key"), lambda value: isinstance(value, str)),
     "label": lambda value: bool(regex.fullmatch("[a-z]+", str(value))),

@@ -15,6 +15,7 @@ from logscout.parse.stamps import read_zone
 from logscout.read.sources.discover import STDIN_NAME, discover
 from logscout.read.sources.source import Source
 from logscout.rules.loader import Rules, load_rules
+from logscout.scan.date_order import with_date_orders
 from logscout.scan.repeats import find_repeats, opening_of
 from logscout.secrets.paths import find_path, hide_path
 
@@ -89,6 +90,7 @@ def _open_files(
     if not files:
         raise _nothing_to_read([_shown(path, rules, options) for path in real], skipped)
     notices += skipped
+    files = with_date_orders(files, notices)
     entries, repeats = [], find_repeats(files)
     for source, _, reader in files:
         if repeat := repeats.get(source):

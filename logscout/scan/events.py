@@ -220,5 +220,7 @@ def _flaws(events: Events, batch: Batch) -> Iterator[Notice]:
         zip(events.pages, batch.pieces, strict=True) if Flag.FLAWED in events.flags else ()
     ):
         for plan in first_of_each(events.columns.plans[page["start"] : page["end"]])[0]:
-            if flaw := events.cache.meanings[plan].flaw:
-                yield Notice(Gravity.MISREAD, piece.chunk.source.name, flaw)
+            meaning = events.cache.meanings[plan]
+            for gravity, said in (Gravity.MISREAD, meaning.flaw), (Gravity.ASSUMED, meaning.guess):
+                if said:
+                    yield Notice(gravity, piece.chunk.source.name, said)

@@ -8,6 +8,7 @@ from typing import Any
 
 from logscout.model import Level
 from logscout.parse.classify import Line, Part
+from logscout.parse.events import MAX_HELD, holds_open
 from logscout.parse.lines import LineReader
 from logscout.parse.page import is_tidy
 from logscout.parse.record import Record
@@ -51,10 +52,11 @@ def plan_of(
     flags = {
         Flag.UNTIDY: not is_tidy(sample.raw, reader.layout),
         Flag.MARKS_SECRET: marks_secret,
-        Flag.FLAWED: record.flaw,
+        Flag.FLAWED: record.flaw or record.guess,
         Flag.HAS_WRITER: record.streams,
         Flag.HAS_ID: step,
         Flag.CHANGE: is_change(line, variant),
+        Flag.REPEATS: record.repeats,
     }
     plan = {
         "flags": sum(flag.value for flag, holds in flags.items() if holds),
@@ -62,6 +64,8 @@ def plan_of(
         "part": line.part,
         "variant": 0 if line.part == Part.BLANK else variant.key,
         "meaning": hash((line, variant.service)),
+        "holds": MAX_HELD if holds_open(line) else -line.exception,
+        "repeats": slots.span(record.repeats),
         "duration": slots.span(record.duration),
         "unit_ms": record.unit_ms or 0.0,
         "has_unit": record.unit_ms is not None,

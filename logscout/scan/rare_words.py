@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from logscout.parse.header import level_words
+from logscout.parse.levels import level_words
 from logscout.parse.lines import LineReader
 from logscout.parse.page import read_page
 from logscout.read.chunks import SPARE

@@ -82,7 +82,7 @@ def _start_of(sample: str, reader: LineReader) -> _Start | None:
 
 def _time_of(line: str, reader: LineReader) -> int | None:
     record = reader.read(line.rstrip("\r"))
-    stamp = read_stamp(f"{record.day} {record.stamp}".strip(), bool(reader.layout.day_first))
+    stamp = read_stamp(f"{record.day} {record.stamp}".strip(), reader.layout.date_order)
     return stamp.ms if stamp else None
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logscout.parse.classify import Line, classify
+from logscout.parse.classify import Line, Part, classify
 from logscout.parse.events import describe, split_events
 from logscout.parse.layout import Layout
 from logscout.parse.lines import LineReader
@@ -40,6 +40,7 @@ from logscout.scan.measures import FieldName, Measure, measures_of
 from logscout.scan.plans import Sample, is_change, plan_of
 from logscout.scan.shapes import Shapes
 from logscout.scan.slots import Spelling
+from logscout.scan.understanding import found_in
 from logscout.scan.variants import Variant
 
 BATCH = 4000  # Unknown keys that the kernel lists at one time.
@@ -68,6 +69,7 @@ class Meaning(NamedTuple):
     line: Line
     variant: Variant
     flaw: str
+    guess: str
     stamp: tuple[int, int]  # Its pieces.
 
 
@@ -88,7 +90,7 @@ class ShapeCache:
         self.labels: list[Labels] = []
         self.was_untidy = False
         self._label_numbers: dict[Labels, int] = {}
-        self._shapes = GrowingRows(np.int64)
+        self._shapes, self._found = GrowingRows(np.int64), GrowingRows(np.uint8)
         self._field_numbers: dict[FieldName, int] = {}
         self._applied: dict[int, Fork] = {0: frozenset()}  # By fork: its tests and those before.
         self._spelled: dict[Texts, dict[int, list[tuple[int, int]]]] = {}
@@ -196,8 +198,9 @@ class ShapeCache:
         self._plan_index[key] = len(self.meanings) | plan["flags"] << FLAGS_AT
         self._plans.add([tuple((_PLAN_COLUMNS | plan).values())])
         self._shapes.add([shape])
+        self._found.add([found_in(sample.record, line, sample.raw)])
         stamp = self._spellings.add(sample.stamp)
-        self.meanings.append(Meaning(line, variant, sample.record.flaw, stamp))
+        self.meanings.append(Meaning(line, variant, sample.record.flaw, sample.record.guess, stamp))
 
     def _uses_of(self, sample: Sample, variant: Variant, applied: Fork) -> dict[str, int]:
         """The columns of a PLAN that say what is counted of its fields."""
@@ -231,8 +234,10 @@ class ShapeCache:
 
     def _outcomes_of(self, block: list[Meaning]) -> list[tuple[int, int, int, bool]]:
         outcomes = [(0, 0, 0, False)] * len(block)
+        variant = block[0].variant
         for event in split_events([meaning.line for meaning in block]):
-            variant = block[event.start].variant
+            if event.lines[0].part != Part.DITTO:
+                variant = block[event.start].variant
             if len(event.lines) > 1:
                 variant = self._known(Variant(variant.service, *describe(event.lines)))
             flags = Flag.CHANGE if is_change(event.lines[0], variant) else 0
@@ -245,7 +250,7 @@ class ShapeCache:
         return self.variants.setdefault(variant.key, variant)
 
     def _publish(self) -> None:
-        self.shape_keys = self._shapes.array()  # By plan.
+        self.shape_keys, self.found = self._shapes.array(), self._found.array()  # By plan.
         self.learned = Learned(
             self._plan_index.index(),
             self._plans.array(),

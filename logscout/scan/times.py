@@ -48,12 +48,12 @@ def read_stamps(events: Events, zone: tzinfo | None) -> Stamps:
         )
         if count >= 0:
             break
-    firsts, day_first = firsts[:count], cache.reader.layout.day_first
+    firsts, order = firsts[:count], cache.reader.layout.date_order
     pieces = [cache.meanings[plan].stamp for plan in columns.plans[firsts].tolist()]
     spelled, ends = spell(shapes, cache, firsts, np.array(pieces, np.int32).reshape(-1, 2))
     texts = spelled.tobytes()
     stamps = [
-        read_stamp(texts[start:stop].decode(), bool(day_first), zone) or _NO_STAMP
+        read_stamp(texts[start:stop].decode(), order, zone) or _NO_STAMP
         for start, stop in itertools.pairwise(ends.tolist())
     ]
     starts, clocks, ambiguous, repeated = np.array([_NO_STAMP, *stamps], np.int64).T
@@ -62,7 +62,7 @@ def read_stamps(events: Events, zone: tzinfo | None) -> Stamps:
     clocks.astype(np.uint8).take(minutes, out=columns.clocks)
     dated = starts[clocks <= Clock.LOCAL]
     return Stamps(
-        day_first is None and bool(ambiguous.any()),
+        order is None and bool(ambiguous.any()),
         len(dated) > 0 and bool(np.ptp(dated) > WILD_MS - DAY_MS),
         repeated.take(minutes) if repeated.any() else None,
     )

@@ -96,11 +96,20 @@ class Counter:
             kernel().follow_requests(
                 lines, events.pages, learned.plans, columns, recent, chain, ids, previous, traces
             )
-        line = 0
+        line, weighted = 0, Flag.REPEATS in events.flags
         while line < len(events):
             counts = self._counts_with_room(events.cache)
             line = kernel().count_events(
-                lines, events.pages, learned, columns, previous, paired, sides, counts, line
+                lines,
+                events.pages,
+                learned,
+                columns,
+                previous,
+                paired,
+                weighted,
+                sides,
+                counts,
+                line,
             )
             if line < len(events):
                 self._take_rows()

@@ -10,6 +10,7 @@ from logscout.notices import Notice
 from logscout.read.chunks import OVERLAP_BYTES, Chunk, chunk_size
 from logscout.scan.catalog import Catalog, Entry
 from logscout.scan.events import Size
+from logscout.scan.understanding import Tally
 from logscout.scan.workers import run_in_order
 
 _STEP_BYTES = 256 << 10
@@ -22,6 +23,7 @@ class ChunkFacts:
     notices: tuple[Notice, ...]
     is_tail: bool
     depends_on_file: bool
+    understood: Tally
 
 
 @dataclass
@@ -53,7 +55,8 @@ class Extent:
 
     def is_unchanged(self, entry: Entry) -> bool:
         same = entry.source.written is not None and entry.source == self.entry.source
-        return same and entry.repeated_lines == self.entry.repeated_lines
+        old = self.entry
+        return same and (entry.layout, entry.repeated_lines) == (old.layout, old.repeated_lines)
 
     def has_only_grown(self, entry: Entry, catalog: Catalog) -> bool:
         """An edit may lie anywhere, so all the old bytes are checked against their checksums."""

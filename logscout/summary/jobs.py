@@ -14,6 +14,7 @@ from logscout.scan.batches import Batch, Piece, batches_of
 from logscout.scan.catalog import Catalog
 from logscout.scan.events import Events, Reading, read_events
 from logscout.scan.kernel.tables import RECORD_BITS, Bytes
+from logscout.scan.understanding import tally
 from logscout.summary.counter import Counted, Counter, Hints
 from logscout.summary.extent import ChunkFacts, Extent, is_tail
 
@@ -86,6 +87,7 @@ def do_job(reading: Reading, sides_of: Sides, job: Job) -> Done:
     for batch in job.batches:
         events = read_events(batch, reading)
         sides, timed = sides_of(events, batch), events.columns.clocks != Clock.NONE
+        found = events.cache.found.take(events.columns.plans)
         skipped = events.pages["own"] - events.first_records
         for page, piece, size, skip in zip(
             events.pages, batch.pieces, events.sizes, skipped, strict=True
@@ -106,6 +108,7 @@ def do_job(reading: Reading, sides_of: Sides, job: Job) -> Done:
                     tuple({notice for notice in events.notices if notice.subject in ("", name)}),
                     is_tail(piece.chunk),
                     events.depends_on_file,
+                    tally(found[own], events.columns.variants[own]),
                 )
             )
         if counter:

@@ -9,7 +9,7 @@ from datetime import UTC, timedelta
 import numpy as np
 
 from logscout.model import LogscoutError, ScanOptions
-from logscout.parse.stamps import DAY_MS, Clock, day_comes_first, is_stamp, read_stamp
+from logscout.parse.stamps import DAY_MS, Clock, is_stamp, read_stamp
 from logscout.scan.events import Events
 from logscout.scan.kernel.tables import Bytes
 from logscout.summary.clocks import Clocks, moment
@@ -62,10 +62,10 @@ def _read_time(flag: str, text: str, clocks: Clocks, options: ScanOptions) -> in
         back = sum(round(float(amount) * _UNIT_MS[unit[0]]) for amount, unit in amounts)
         return max(end - back, min(clocks.span[0], end) - 1)
     zone = clocks.zone if clocks.main == Clock.ZONED else None
-    order = options.date_order == "dmy" if options.date_order else day_comes_first(f"{text} ")
+    order = options.date_order
     text = text.upper() if re.match(r"\d{4}-", text) else text
     whole = [form for form in (text, f"{text} 00:00") if is_stamp(form)]
-    stamp = read_stamp(whole[0], bool(order), zone) if whole else None
+    stamp = read_stamp(whole[0], order, zone) if whole else None
     if stamp is None or clocks.main == Clock.UPTIME or stamp.clock == Clock.UPTIME:
         raise LogscoutError(f"{flag} {text} is not a time here: try 15m, 09:30 or 2025-03-11T09:30")
     if stamp.ambiguous and order is None:

@@ -27,7 +27,7 @@ def one_by_one(lines, layout=Layout()):  # noqa: B008
     records = [reader.read_with_values(line) for line in lines]
     read = []
     for record, line in zip(records, classify(records, reader.rules), strict=True):
-        stamp = read_stamp(f"{record.day} {record.stamp}".strip(), bool(layout.day_first))
+        stamp = read_stamp(f"{record.day} {record.stamp}".strip(), layout.date_order)
         time = (stamp.clock, stamp.ms) if stamp else (Clock.NONE, 0)
         read.append((record.service, *describe([line]), line.part, *time, said_by(record)))
     return read

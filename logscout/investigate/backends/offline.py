@@ -11,7 +11,7 @@ from logscout.investigate.diagnosis import Diagnosis, Evidence
 from logscout.investigate.handoff.next_steps import read_shown
 from logscout.model import Digest, Excerpt, Finding
 from logscout.parse.templates import CAUSE_MARK
-from logscout.render.text import overview
+from logscout.render.text import is_judged_by_words, overview
 
 MAX_CHANGES = 2
 MAX_EFFECTS = 6
@@ -60,7 +60,7 @@ def _without_findings(digest: Digest, noise: tuple[str, ...]) -> Diagnosis:
     only_noise = "; its errors are all background noise" * bool(digest.errors and noise)
     return Diagnosis(
         cause=overview(digest) + only_noise,
-        confidence="low" if digest.losses else "medium",
+        confidence="low" if digest.losses or is_judged_by_words(digest) else "medium",
         evidence=(),
         ruled_out=noise,
         open_questions=("If something did fail, do these logs cover that service and that time?",),

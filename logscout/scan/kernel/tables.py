@@ -19,6 +19,7 @@ RECORD_BITS = 40
 NEARBY_BYTES = 32 << 10
 RECENT_IDS = 4096  # A power of two, and about as many lines as can lie so near.
 MAX_VALUE_BYTES = 200
+MAX_REPEATS = 1_000_000_000
 MAX_USES = 64  # Of fields, by one plan.
 STRIPE_LINES = 64  # Whose fields are counted together.
 QUEUED_ANYWAY = 4
@@ -44,6 +45,7 @@ class Flag(IntFlag):
     HAS_WRITER = 8
     HAS_ID = 16
     CHANGE = 32
+    REPEATS = 64  # The line stands for many events.
 
 
 def _row(**columns: type) -> np.dtype[np.void]:
@@ -68,6 +70,8 @@ PLAN = _row(
     meaning=_I,  # Equal for lines that join into events alike.
     writer=_I, stream=_I,
     flags=np.uint8, level=np.uint8, part=np.uint8, seconds_digits=np.uint8, has_unit=np.uint8,
+    holds=np.int8,  # How many lines with headers may continue its trace. -1 for an exception.
+    repeats=_I,
     labels=_S,  # Which set of fields it has whose values are the same in all of its lines.
     uses=_S, numbers=np.uint8, values=np.uint8,
     duration=_I, unit_ms=np.float64,
@@ -88,10 +92,10 @@ FIELD_STATE = _row(widening=_S, values=_S, most_values=_S)
 _PLACE: dict[str, Any] = {"clock": np.int8, "before": np.bool_, "log": _S, "key": _I}
 CELL = _row(
     variant=_I, first=_I, first_at=_I, last=_I, last_at=_I,
-    duration=_I, labels=_S, count=_S, measured=_S, unitless=_S, **_PLACE,
+    duration=_I, count=_I, labels=_S, measured=_S, unitless=_S, **_PLACE,
 )  # fmt: skip
 NUMBER = _row(time=_I, high=_I, low=_I, least=_I, most=_I, field=_S, count=_S, **_PLACE)
-VALUE = _row(time=_I, field=_S, text=_S, count=_S, failing=np.bool_, **_PLACE)
+VALUE = _row(time=_I, count=_I, field=_S, text=_S, failing=np.bool_, **_PLACE)
 PAIR = _row(previous=_I, variant=_I, time=_I, count=_S, **_PLACE)
 
 # The kernel gets an array of numbers as a bare pointer, and an array of rows with its length.

@@ -21,6 +21,7 @@ from logscout.scan.kernel.code.machine import eight_digits, entry, float_bits, i
 from logscout.scan.kernel.tables import (
     DROPPED,
     LOW_BITS,
+    MAX_REPEATS,
     MAX_USES,
     MAX_VALUE_BYTES,
     NUMBER_WIDENING,
@@ -65,6 +66,7 @@ def count_events(
     columns: Columns,
     previous: Ints,
     paired: int,
+    weighted: int,
     sides: Bytes,
     counts: Counts,
     start: int,
@@ -95,6 +97,7 @@ def count_events(
                     columns.variants[line],
                     plan.labels,
                     page.position + line - page.own,
+                    _weight_of(lines, line, plan) if weighted else 1,
                 )
                 if plan.duration:
                     _add_duration(cell, _number_at(lines, line, plan.duration), plan)
@@ -116,7 +119,10 @@ def count_events(
                 line, use = queue[at] >> 32, learned.uses[queue[at] & 0x7FFFFFFF]
                 place = _place_of(line, page, columns, sides, counts)
                 failing = columns.levels[line] >= ERROR
-                _count_value(counts, place, use, failing, lines, line, learned)
+                weight = 1
+                if weighted:
+                    weight = _weight_of(lines, line, learned.plans[columns.plans[line]])
+                _count_value(counts, place, use, failing, lines, line, learned).count += weight - 1
     return lines.total
 
 
@@ -128,6 +134,13 @@ def _place_of(line: int, page: Any, columns: Columns, sides: Bytes, counts: Coun
     return Place(
         page.log, clock, before, time, counts.shifts[clock], page.log << 8 | clock << 1 | before
     )
+
+
+@inlined
+def _weight_of(lines: Lines, line: int, plan: Any) -> int:
+    """How many events a line stands for."""
+    repeats = _number_at(lines, line, plan.repeats) if plan.repeats else 1.0
+    return int(min(max(repeats, 1.0), MAX_REPEATS))
 
 
 @inlined
@@ -161,7 +174,9 @@ def _row_in(counts: Counts, table: int, rows: Any, place: Place, widening: int, 
 
 
 @inlined
-def _count_cell(counts: Counts, place: Place, variant: int, labels: int, position: int) -> Any:
+def _count_cell(
+    counts: Counts, place: Place, variant: int, labels: int, position: int, weight: int
+) -> Any:
     """Positions only rise, so of events at one time the first stays and the last replaces."""
     cell = _row_in(counts, CELLS, counts.cells, place, 0, variant ^ labels << 1)
     if cell.count == 1:
@@ -171,6 +186,7 @@ def _count_cell(counts: Counts, place: Place, variant: int, labels: int, positio
         cell.last = place.time
         cell.labels = labels
         cell.duration = cell.measured = cell.unitless = 0
+    cell.count += weight - 1
     if place.time < cell.first:
         cell.first, cell.first_at = place.time, position
     if place.time >= cell.last:
@@ -217,11 +233,11 @@ def _add_number(counts: Counts, place: Place, use: Any, number: float) -> None:
 @inlined
 def _count_value(
     counts: Counts, place: Place, use: Any, failing: bool, lines: Lines, line: int, learned: Learned
-) -> None:
+) -> Any:
     state, key = counts.fields[use.field], use.key ^ key_at(lines, line, use.span) ^ failing
     row = _row_in(counts, VALUES, counts.values, place, max(state.widening, 0), key)
     if row.count > 1:
-        return
+        return row
     known = counts.filled[TEXTS]
     start = counts.text_ends[known]
     room = start + MAX_VALUE_BYTES
@@ -239,6 +255,7 @@ def _count_value(
         counts.filled[TEXTS], counts.text_ends[known + 1] = known + 1, stop
         state.values += 1
         state.widening = DROPPED if state.values > state.most_values else state.widening
+    return row
 
 
 @inlined

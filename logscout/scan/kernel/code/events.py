@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from logscout.model import Level
 from logscout.parse.classify import Part
 from logscout.parse.events import MAX_PLAIN_RUN
@@ -35,8 +37,9 @@ from logscout.scan.kernel.tables import (
     Unknown,
 )
 
-HEAD, PLAIN, BLANK = int(Part.HEAD), int(Part.PLAIN), int(Part.BLANK)
-CHANGE, UNTIMED, WARN = int(Flag.CHANGE), int(Clock.NONE), int(Level.WARN)
+HEAD, PLAIN, BLANK, DITTO = int(Part.HEAD), int(Part.PLAIN), int(Part.BLANK), int(Part.DITTO)
+CHANGE, UNTIMED = int(Flag.CHANGE), int(Clock.NONE)
+WARN, ERROR = int(Level.WARN), int(Level.ERROR)
 DOT, COMMA, COLON = b".,:"
 
 
@@ -109,6 +112,7 @@ def find_blocks(
     """Make each line an event by itself, and link those that may belong together.
 
     `states` has, for each writer, its block's first line, its last, and its run of plain lines.
+    A negative run is how many more lines with headers may be of a trace.
     """
     count = 0
     for index in range(len(pages)):
@@ -126,9 +130,13 @@ def find_blocks(
                     if state == 3 * count:
                         states[state], states[state + 2], count = -1, 0, count + 1
             blocks.writers[line], blocks.following[line], blocks.signatures[line] = writer, -1, 0
-            run = states[state + 2] = states[state + 2] + 1 if plan.part == PLAIN else 0
-            first = states[state]
-            if plan.part == HEAD or run > MAX_PLAIN_RUN + 1 or first < 0:
+            first, run = states[state], states[state + 2]
+            starts = plan.part == HEAD and run >= 0
+            if starts and plan.holds < 0 and first >= 0:  # An error's exception may follow it.
+                above = plans[columns.plans[states[state + 1]]]
+                starts = above.level < ERROR or above.holds < 0
+            run = states[state + 2] = _run_after(run, plan)
+            if starts or run > MAX_PLAIN_RUN + 1 or first < 0:
                 states[state] = line
             else:
                 blocks.following[states[state + 1]] = line
@@ -202,6 +210,15 @@ def follow_requests(
 
 
 @inlined
+def _run_after(run: int, plan: Any) -> int:
+    if plan.part == PLAIN:
+        return max(run, 0) + 1
+    if plan.part == HEAD:
+        return run + 1 if run < 0 and not plan.holds else 0
+    return MAX_PLAIN_RUN + 1 if plan.part == DITTO else -max(int(plan.holds), 0)
+
+
+@inlined
 def _seconds(data: Bytes, at: int, stop: int, digits: int) -> tuple[int, int]:
     """In milliseconds, and where they end. An epoch has no mark before its fraction."""
     seconds, end = 0, min(at + digits, stop)
@@ -213,6 +230,6 @@ def _seconds(data: Bytes, at: int, stop: int, digits: int) -> tuple[int, int]:
     for _ in range(3):
         more = at < stop and is_digit(data[at])
         milliseconds, at = 10 * milliseconds + (data[at] - ZERO if more else 0), at + more
-    while at < stop and is_digit(data[at]):
+    while at < stop and (is_digit(data[at]) or (data[at] == DOT and not marked)):
         at += 1
     return milliseconds, at
