@@ -105,6 +105,8 @@ class Logs:
             current = [index for index in found if not self.catalog.entries[index].baseline]
             if len(found := current or found) == 1:
                 return found[0]
+        if inside := [s.name for s in sources if s.member and s.name.startswith(name + os.sep)]:
+            raise LogscoutError(f"{name} holds logs: name one, such as {inside[0]}")
         raise LogscoutError(
             f"{name} {'fits several' if found else 'is not one'} of the scanned logs"
         )

@@ -94,11 +94,14 @@ class Investigations:
             self._access.check_argument(argument)
         options = {key: value for key, value in arguments if value and key != "paths"}
         logs = Logs(arguments.paths, ScanOptions(**options))
+        self._check_files(logs, named)  # Only now are the members of an archive known.
         session = Session(logs, arguments.question)
-        # A rotation during the scan makes it look for the files again.
+        self._check_files(logs, named)  # A rotation during the scan makes it look for them again.
+        return session
+
+    def _check_files(self, logs: Logs, named: list[str]) -> None:
         for entry in logs.catalog.entries:
             self._access.check_file(entry.source.path, " or ".join(named))
-        return session
 
 
 def tool_list() -> list[types.Tool]:

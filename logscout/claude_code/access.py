@@ -11,9 +11,10 @@ from pathlib import Path
 
 from logscout.cache import cache_folder
 from logscout.model import LogscoutError
-from logscout.read.sources.walk import PRIVATE_FILE, expand
+from logscout.read.sources.by_name import PRIVATE_FILE
+from logscout.read.sources.walk import expand
 from logscout.rules.loader import load_rules
-from logscout.secrets.paths import find_path
+from logscout.secrets.paths import find_path, split_at_file
 
 _LOG_FOLDER = re.compile(r"(?i)(?:.*[._-])?logs?")
 _LOG_FILE = re.compile(r"(?i)(?:^|[._-])log(?:[.-]\d+)*(?:\.(?:txt|gz|bz2|xz|zst))?$")
@@ -49,7 +50,15 @@ class Access:
 
     def check_file(self, name: str, argument: str = "") -> None:
         """`argument` is the folder or glob that led to the file, and is named in its place."""
-        path, shown = _real(name), argument or name
+        shown = argument or name
+        if inside_archive := split_at_file(os.path.expanduser(name)):
+            archive, member = inside_archive[0], Path(inside_archive[1])
+            self.check_file(archive, shown)
+            # Whether it is a folder is not known yet. The members that it leads to are checked too.
+            if _is_private(member, is_folder=bool(_LOG_FOLDER.fullmatch(member.name))):
+                raise _private(shown)
+            return
+        path = _real(name)
         if path.parent == _real(cache_folder()) and _KEPT_OUTPUT.fullmatch(path.name):
             return
         inside = [path.relative_to(root) for root in self._roots if path.is_relative_to(root)]
@@ -59,9 +68,13 @@ class Access:
                 " LOGSCOUT_ALLOW to the folder before starting this client"
             )
         if all(_is_private(part, path.is_dir()) for part in inside):
-            raise LogscoutError(
-                f"{shown} leads to a hidden or private file that is not a log: name the logs"
-            )
+            raise _private(shown)
+
+
+def _private(shown: str) -> LogscoutError:
+    return LogscoutError(
+        f"{shown} leads to a hidden or private file that is not a log: name the logs"
+    )
 
 
 def _is_private(path: Path, is_folder: bool) -> bool:

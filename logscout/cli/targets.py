@@ -12,7 +12,7 @@ from logscout.model import LogscoutError
 if TYPE_CHECKING:
     from logscout.api import Logs
 
-_LOG_NAME = re.compile(r"(?i)\.log(?:[.-]\d+)*(?:\.(?:gz|bz2|xz|zst))?$")
+_LOG_NAME = re.compile(r"(?i)\.(?:log(?:[.-]\d+)*|zip|tar|tgz)(?:\.(?:gz|bz2|xz|zst))?$")
 
 
 def output_path(name: str, logs: Logs, new_handoff: str | None = None) -> Path:
@@ -25,7 +25,7 @@ def output_path(name: str, logs: Logs, new_handoff: str | None = None) -> Path:
         return path
     # In `-o *.log` the first log becomes the output's name, and is then not among the logs.
     named_as_log = _LOG_NAME.search(name) and path.stat().st_size and not _is_export(path)
-    if named_as_log or any(path.samefile(entry.source.path) for entry in logs.catalog.entries):
+    if named_as_log or any(path.samefile(entry.source.file) for entry in logs.catalog.entries):
         raise LogscoutError(f"{path} is one of the logs: write the result to another file")
     if is_part_of_handoff(path):
         raise LogscoutError(f"{path} is part of a handoff: write the result to another file")

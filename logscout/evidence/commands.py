@@ -13,9 +13,8 @@ MAX_PATHS_CHARS = 300
 
 def show_lines(catalog: Catalog, file: int, first: int, last: int) -> str:
     source = catalog.entries[file].source
-    return _command(
-        catalog, ["show", f"{_operand(source.argument)}:{first}-{last}"], whole_scan=False
-    )
+    argument = catalog.shown(source.path) if source.piped else source.name
+    return _command(catalog, ["show", f"{_operand(argument)}:{first}-{last}"], whole_scan=False)
 
 
 def over_all_logs(catalog: Catalog, *words: str) -> str:

@@ -14,8 +14,10 @@ from logscout import cache
 from logscout.parse.lines import LineReader
 from logscout.parse.names import log_stem
 from logscout.parse.stamps import read_stamp
+from logscout.read.archives.names import as_if_unpacked
 from logscout.read.chunks import Chunk, chunks_of
 from logscout.read.sources.source import Source
+from logscout.read.steps import steps_in_jobs
 
 STEP_BYTES = 1 << 20
 PROBE_BYTES = 8 << 10
@@ -39,7 +41,9 @@ class _Start(NamedTuple):
 
 def find_repeats(files: Sequence[tuple[Source, str, LineReader]]) -> dict[Source, Repeat]:
     """Each file comes with a sample of its text, and the reader of its lines."""
-    repeats: dict[Source, Repeat] = {}
+    steps = steps_in_jobs([source for source, _, _ in files])
+    repeats = {step: Repeat(job, lines, whole) for step, job, lines, whole in steps}
+    files = [file for file in files if file[0] not in repeats]
     for family in _families([source for source, _, _ in files]):
         members = {files[index][0]: files[index] for index in family}
         starts = {source: _start_of(sample, reader) for source, sample, reader in members.values()}
@@ -52,6 +56,10 @@ def find_repeats(files: Sequence[tuple[Source, str, LineReader]]) -> dict[Source
             if lines:
                 repeats[source] = Repeat(first, lines, whole)
             first = first if whole else source
+    # A job's file may itself be a copy. Its steps are then in the original of that.
+    for step, repeat in repeats.items():
+        if (further := repeats.get(repeat.original)) and further.whole:
+            repeats[step] = repeat._replace(original=further.original)
     return repeats
 
 
@@ -63,14 +71,20 @@ def opening_of(sample: str) -> str:
 def _families(sources: list[Source]) -> list[list[int]]:
     """Files of one name in one folder or below it. Those in folders side by side are replicas'."""
     stems = [log_stem(source.name) for source in sources]
-    homes = {(stem, os.path.dirname(s.path)) for stem, s in zip(stems, sources, strict=True)}
+    folders = [os.path.dirname(_place(source)) for source in sources]
+    homes = set(zip(stems, folders, strict=True))
     families = defaultdict(list)
-    for index, (stem, source) in enumerate(zip(stems, sources, strict=True)):
-        home = folder = os.path.dirname(source.path)
+    for index, (stem, folder) in enumerate(zip(stems, folders, strict=True)):
+        home = folder
         while folder != (folder := os.path.dirname(folder)):
             home = folder if (stem, folder) in homes else home
         families[stem, home].append(index)
     return [family for family in families.values() if len(family) > 1]
+
+
+def _place(source: Source) -> str:
+    """So that an archive beside its unpacked copy is not taken for a replica."""
+    return as_if_unpacked(source.path) if source.member else source.path
 
 
 def _start_of(sample: str, reader: LineReader) -> _Start | None:
@@ -90,7 +104,7 @@ def _overlap(
     earlier: Source, later: Source, start: _Start | None, reader: LineReader
 ) -> tuple[int, bool]:
     """How many of the later file's first lines the earlier one holds, and whether that is all."""
-    twins = _PACKED.sub("", earlier.path) == _PACKED.sub("", later.path)
+    twins = _PACKED.sub("", _place(earlier)) == _PACKED.sub("", _place(later))
     # With no stamps, two runs of one program print the same lines and are still two runs.
     if not (twins or start) or (start and _ends_before(earlier, start.time, reader)):
         return 0, False

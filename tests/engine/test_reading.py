@@ -84,7 +84,7 @@ def test_a_folder_with_other_things_in_it():
     assert [log.name for log in digest.logs] == ["logs/deep/api.log"]
     assert digest.notices == (
         "logs/bad.gz: is damaged, before any text",
-        "logs/photo.bin: is binary, not text (for UTF-16, give --encoding)",
+        "logs/photo.bin: is binary, not text",
         "logs/deep/loop: is a link to what was already read",
         "logs/deploy.py: not a log by its name; name it to read it",
         "logs/empty.log: is empty",

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -24,9 +26,10 @@ from logscout.investigate.handoff.format import (
 from logscout.investigate.handoff.store import newest
 from logscout.investigate.prompt import redact_words, scrub
 from logscout.model import LogFile, LogscoutError, ScanOptions, plural
-from logscout.read.sources.source import fingerprint
+from logscout.read.archives.members import OpenArchive
+from logscout.read.sources.source import Unreadable, fingerprint
 from logscout.rules.loader import load_rules
-from logscout.secrets.paths import find_path
+from logscout.secrets.paths import find_path, split_at_file
 
 NAMES_CHARS = 140
 BRIEFING_ITEMS = 20
@@ -126,9 +129,10 @@ def _read_twin(path: Path) -> Handoff:
 def _report(state: Handoff) -> list[str]:
     changed = defaultdict(list)
     namesakes = Counter(os.path.basename(log.name) for log in state.logs)
+    open_archive = functools.lru_cache(maxsize=1)(OpenArchive)
     for log in state.logs:
         short = os.path.basename(log.name)
-        changed[_fate(log)].append(short if namesakes[short] == 1 else log.name)
+        changed[_fate(log, open_archive)].append(short if namesakes[short] == 1 else log.name)
     lines = [
         f"{len(names):,} of {plural(len(state.logs), 'log')} {fate}: "
         + clip(", ".join(names), NAMES_CHARS, 0)
@@ -139,14 +143,26 @@ def _report(state: Handoff) -> list[str]:
     return lines
 
 
-def _fate(log: LogFile) -> str:
-    if not os.path.isfile(path := find_path(log.path, load_rules())):
-        return "gone"
+def _fate(log: LogFile, open_archive: Callable[[str], OpenArchive]) -> str:
+    path = find_path(log.path, load_rules())
     try:
-        with open(path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            if not 0 <= log.bytes <= size or fingerprint(file, log.bytes) != log.fingerprint:
-                return "rotated or rewritten (cited lines no longer hold)"
-    except OSError:
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                size = os.fstat(file.fileno()).st_size
+                return _compared(log, size, functools.partial(fingerprint, file))
+        if inside := split_at_file(path):
+            members, notices = open_archive(inside[0]).find(inside[1])
+            if len(members) == 1:
+                size = members[0].stored.text_bytes
+                return _compared(log, size, members[0].fingerprint_of_first)
+            if notices:
+                return "unreadable"
+    except (OSError, Unreadable):
         return "unreadable"
+    return "gone"
+
+
+def _compared(log: LogFile, size: int, fingerprint_of_first: Callable[[int], str]) -> str:
+    if not 0 <= log.bytes <= size or fingerprint_of_first(log.bytes) != log.fingerprint:
+        return "rotated or rewritten (cited lines no longer hold)"
     return "grown (cited lines still hold)" if size > log.bytes else "unchanged"

@@ -1,4 +1,4 @@
-"""Turns files, directories, globs and pipes into sources."""
+"""Turns files, directories, archives, globs and pipes into sources."""
 
 from __future__ import annotations
 
@@ -9,31 +9,35 @@ import re
 import shutil
 import stat
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from logscout.cache import create_private
 from logscout.model import LogscoutError
 from logscout.notices import Gravity, Notice
 from logscout.read.chunks import MAX_LINE_BYTES
-from logscout.read.sources.source import Source, decoder, fingerprint, read_ahead
+from logscout.read.sources.binaries import check_is_text, is_archive
+from logscout.read.sources.source import (
+    SAMPLE_BYTES,
+    Source,
+    Unreadable,
+    decoder,
+    fingerprint,
+    read_ahead,
+    settled_state,
+)
 from logscout.read.sources.unpack import Broken, codec_of, unpack
-from logscout.read.sources.walk import expand
+from logscout.read.sources.walk import check_count, expand, no_such_file
+from logscout.secrets.paths import split_at_file
 
-SAMPLE_BYTES = 16 << 10
+if TYPE_CHECKING:
+    from logscout.read.archives.members import OpenArchive
+
 PROBES = 32
 PROBE_STEP_BYTES = 2 << 20
 READ_AHEAD_FILES = 200
 STDIN_NAME = "stdin"
-_NUL_RUN = re.compile("\0{64,}")
-_CONTROL = dict.fromkeys([*range(7), *range(14, 27), *range(28, 32)])
-
-
-class Unreadable(Exception):
-    def __init__(self, reason: str, gravity: Gravity = Gravity.UNREAD) -> None:
-        self.reason, self.gravity = reason, gravity
 
 
 def discover(
@@ -46,33 +50,92 @@ def discover(
     names: list[str] = []
     for argument in arguments:
         names += expand(argument, skipped)
-    seen: set[tuple[int, int]] = set()
+    opener = _Opener(encoding, skipped)
     names = sorted(set(names), key=_natural_order)
     for index, name in enumerate(names):
         if index % READ_AHEAD_FILES == 0:
             _read_ahead(names[index + 1 : index + 1 + READ_AHEAD_FILES])
-        shown = STDIN_NAME if name == "-" else name
-        try:
-            path, piped = _regular_file(name)
+        yield from opener.sources(name)
+
+
+class _Opener:
+    """Opens each file and each member once, however many names lead to it."""
+
+    def __init__(self, encoding: str, skipped: list[Notice]) -> None:
+        self._encoding, self._skipped = encoding, skipped
+        self._seen: set[tuple[int, int, str]] = set()
+        self._members = 0
+        self._archive: tuple[str, OpenArchive] | None = None  # The last, since names are sorted.
+
+    def sources(self, name: str) -> Iterator[tuple[Source, str]]:
+        file, inner = (name != "-" and split_at_file(name)) or (name, "")
+        shown = STDIN_NAME if file == "-" else file
+        with self._noting_failure(shown):
+            path, piped = _regular_file(file)
             status = os.stat(path)
-            if (identity := (status.st_dev, status.st_ino)) not in seen:
-                seen.add(identity)
-                source = Source(shown, path, status.st_size, "", encoding, piped=piped)
-                yield _open_source(replace(source, written=_written(status)))
-        except Unreadable as error:
-            skipped.append(Notice(error.gravity, shown, error.reason))
-        except OSError as error:
-            skipped.append(
-                Notice(Gravity.UNREAD, shown, f"cannot be read ({error.strerror or error})")
+            if not (inner or self._is_new(status, "")):
+                return
+            source = Source(shown, path, status.st_size, "", self._encoding)
+            source = replace(source, piped=shown if piped else "", written=settled_state(status))
+            with open(path, "rb") as opened:
+                found = _sampled(
+                    replace(source, fingerprint=fingerprint(opened, source.size)), opened
+                )
+            if not found:
+                yield from self._members_of(source, status, inner)
+            elif inner:
+                raise no_such_file(name)
+            else:
+                yield found
+
+    def _members_of(
+        self, archive: Source, status: os.stat_result, inner: str
+    ) -> Iterator[tuple[Source, str]]:
+        from logscout.read.archives.members import OpenArchive
+
+        def within(start: str, name: str) -> str:
+            return os.path.join(start, name) if name else start
+
+        if not (self._archive and self._archive[0] == archive.path):
+            self._archive = archive.path, OpenArchive(archive.path)
+        members, notices = self._archive[1].find(inner)
+        if inner and not (members or notices):
+            raise LogscoutError(
+                f"{within(archive.name, inner)}: not in the archive; check the path"
             )
+        self._skipped += [n._replace(subject=within(archive.name, n.subject)) for n in notices]
+        self._members += len(members)
+        check_count(os.path.dirname(archive.name) or ".", self._members)
+        for member in sorted(members, key=lambda member: _natural_order(member.name)):
+            source = replace(
+                archive,
+                name=within(archive.name, member.name),
+                path=within(archive.path, member.name),
+                size=member.stored.text_bytes,
+                fingerprint=member.fingerprint,
+                # Its archive's hash is part of it, so even a write a moment later would tell.
+                written=member.archive.size_and_time,
+                member=member,
+            )
+            if self._is_new(status, member.name):
+                with self._noting_failure(source.name), source.open() as file:
+                    found = _sampled(source, file)
+                    yield from filter(None, [found])
 
+    def _is_new(self, status: os.stat_result, member: str) -> bool:
+        count = len(self._seen)
+        self._seen.add((status.st_dev, status.st_ino, member))
+        return len(self._seen) > count
 
-def _written(status: os.stat_result) -> tuple[int, ...] | None:
-    # File systems count time in ticks: a few milliseconds, or on some two whole seconds.
-    tick = 2 if status.st_ctime_ns % 10**9 == 0 else 0.05
-    if time.time() - status.st_ctime < tick:
-        return None
-    return status.st_dev, status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size
+    @contextlib.contextmanager
+    def _noting_failure(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable as error:
+            self._skipped.append(Notice(error.gravity, name, error.reason))
+        except OSError as error:
+            said = f"cannot be read ({error.strerror or error})"
+            self._skipped.append(Notice(Gravity.UNREAD, name, said))
 
 
 def _read_ahead(names: list[str]) -> None:
@@ -113,29 +176,29 @@ def _keep(pipe: BinaryIO) -> str:
     return str(path)
 
 
-def _open_source(source: Source) -> tuple[Source, str]:
-    with open(source.path, "rb") as file:
-        mark, compressed = fingerprint(file, source.size), codec_of(file) is not None
-        blocks = unpack(file) if compressed else iter(lambda: file.read(SAMPLE_BYTES), b"")
-        head = b""
-        try:
-            while len(head) < SAMPLE_BYTES and (block := next(blocks, b"")):
-                head += block
-        except Broken as error:
-            if not head:
-                raise Unreadable(f"{error}, before any text") from error
+def _sampled(source: Source, file: BinaryIO) -> tuple[Source, str] | None:
+    """The source with what its first bytes tell, and their text. None if it is an archive."""
+    compressed = codec_of(file) is not None
+    blocks = unpack(file) if compressed else iter(lambda: file.read(SAMPLE_BYTES), b"")
+    head = b""
+    try:
+        while len(head) < SAMPLE_BYTES and (block := next(blocks, b"")):
+            head += block
+    except Broken as error:
         if not head:
-            raise Unreadable("is empty", Gravity.REMARK)
-        reader = decoder(source.encoding)
-        sample: str = reader.decode(head[:SAMPLE_BYTES], final=len(head) < SAMPLE_BYTES)
-        cr_lines = sample.count("\r") > 1 and not _holds_newline(itertools.chain([head], blocks))
-        probed = [] if compressed else _probe_line_bytes(file, source.size)
-    visible = _NUL_RUN.sub("", sample[:2048]).lstrip("\0")
-    if len(visible) - len(visible.translate(_CONTROL)) > max(4, len(visible) // 20):
-        raise Unreadable("is binary, not text (for UTF-16, give --encoding)")
+            raise Unreadable(f"{error}, before any text") from error
+    if not head:
+        raise Unreadable("is empty", Gravity.REMARK)
+    if is_archive(head):
+        return None
+    reader = decoder(source.encoding)
+    sample: str = reader.decode(head[:SAMPLE_BYTES], final=len(head) < SAMPLE_BYTES)
+    check_is_text(head, sample)
+    cr_lines = sample.count("\r") > 1 and not _holds_newline(itertools.chain([head], blocks))
+    probed = [] if compressed else _probe_line_bytes(file, source.size)
     name = reader.encoding.name
     streamed = compressed or cr_lines or name.startswith("utf-16")
-    source = replace(source, fingerprint=mark, encoding=name, streamed=streamed, cr_lines=cr_lines)
+    source = replace(source, encoding=name, streamed=streamed, cr_lines=cr_lines)
     sample = sample.replace("\r", "\n") if cr_lines else sample
     line_bytes = min([len(sample) // (sample.count("\n") + 1) + 1, *probed])
     return replace(source, line_bytes=line_bytes), sample

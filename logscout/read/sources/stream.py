@@ -17,6 +17,30 @@ BOMB_BYTES = 2 << 30
 BOMB_LINES = 20_000_000
 
 
+class Bomb(Exception):
+    """The message says how much was read."""
+
+
+class Expansion:
+    """Counts what comes out of one compressed file, or out of all the members of one archive."""
+
+    def __init__(self, line_end: bytes = b"\n") -> None:
+        self._line_end = line_end
+        self._size = self._lines = self._packed_size = 0
+
+    def add(self, block: bytes, packed_size: int) -> None:
+        """`packed_size` is how far the file has been read."""
+        self._size += len(block)
+        self._packed_size = max(self._packed_size, packed_size)
+        if self._size > BOMB_RATIO * self._packed_size:
+            self._lines += block.count(self._line_end)
+            if self._size > BOMB_BYTES or self._lines > BOMB_LINES:
+                raise Bomb(
+                    f"expands over {BOMB_RATIO} times,"
+                    f" so only its first {self._size >> 20:,} MB were read"
+                )
+
+
 class DecodedStream(io.RawIOBase):
     """Ends early, with a notice, where the file is damaged or grows without bound."""
 
@@ -44,19 +68,14 @@ class DecodedStream(io.RawIOBase):
         yield reader.decode(b"", final=True).encode()
 
     def _unpacked(self, file: BinaryIO) -> Iterator[bytes]:
-        size = lines = 0
+        expansion = Expansion(b"\r" if self._source.cr_lines else b"\n")
         try:
             for raw in unpack(file):
-                size += len(raw)
-                if size > BOMB_RATIO * file.tell():
-                    lines += raw.count(b"\r" if self._source.cr_lines else b"\n")
-                    if size > BOMB_BYTES or lines > BOMB_LINES:
-                        self._note(
-                            f"expands over {BOMB_RATIO} times, so only its first {size >> 20:,} MB"
-                            " were read; decompress it yourself to read it all"
-                        )
-                        return
+                if not self._source.member:  # That was counted with its whole archive.
+                    expansion.add(raw, file.tell())
                 yield raw
+        except Bomb as error:
+            self._note(f"{error}; decompress it yourself to read it all")
         except Broken as error:
             self._note(f"{error}; read up to there")
 

@@ -11,11 +11,16 @@ from typing import Any, BinaryIO
 
 BLOCK_BYTES = 256 << 10
 READ_BYTES = 32 << 10
+CUT_SHORT, DAMAGED = "is cut short", "is damaged"
 Codec = Callable[[], Any]  # Makes a decompressor with the interface of lzma.LZMADecompressor.
 
 
 class Broken(Exception):
     """The rest of the file cannot be had. The message says why."""
+
+
+def is_compressed(head: bytes) -> bool:
+    return head.startswith(tuple(_CODECS))
 
 
 def codec_of(file: BinaryIO) -> Codec | None:
@@ -26,9 +31,11 @@ def codec_of(file: BinaryIO) -> Codec | None:
 
 
 def unpack(file: BinaryIO) -> Iterator[bytes]:
-    if not (codec := codec_of(file)):
-        yield from iter(lambda: file.read(BLOCK_BYTES), b"")
-        return
+    codec = codec_of(file)
+    return decompress(file, codec) if codec else iter(lambda: file.read(BLOCK_BYTES), b"")
+
+
+def decompress(file: BinaryIO, codec: Codec) -> Iterator[bytes]:
     given = 0
     try:
         for block in _blocks(file, codec, sys.maxsize):
@@ -46,7 +53,7 @@ def unpack(file: BinaryIO) -> Iterator[bytes]:
 
 class _Damaged(Broken):
     def __init__(self) -> None:
-        super().__init__("is damaged")
+        super().__init__(DAMAGED)
 
 
 def _blocks(file: BinaryIO, codec: Codec, careful_from: int) -> Iterator[bytes]:
@@ -65,19 +72,21 @@ def _blocks(file: BinaryIO, codec: Codec, careful_from: int) -> Iterator[bytes]:
             if block:
                 yield block
             elif not decompressor.eof and not (data := read()):
-                raise Broken("is cut short")
+                raise Broken(CUT_SHORT)
         data = decompressor.unused_data.lstrip(b"\0")
         while not data and (padding := read()):
             data = padding.lstrip(b"\0")
 
 
-class _Gzip:
+class Inflater:
     """On zlib-ng, since ISA-L holds back the last bytes before a cut."""
 
-    def __init__(self) -> None:
+    def __init__(self, wrapped: bool = True) -> None:
+        """A zip's members come without gzip's wrapping."""
         from zlib_ng import zlib_ng
 
-        self._inflater = zlib_ng.decompressobj(16 + zlib_ng.MAX_WBITS)
+        bits = zlib_ng.MAX_WBITS
+        self._inflater = zlib_ng.decompressobj(16 + bits if wrapped else -bits)
         self.eof, self.unused_data = False, b""
 
     def decompress(self, data: bytes, max_length: int) -> bytes:
@@ -87,31 +96,35 @@ class _Gzip:
         return block
 
 
-def _bzip2() -> Any:
+def bzip2() -> Any:
     import bz2
 
     return bz2.BZ2Decompressor()
 
 
-def _xz() -> Any:
+def xz() -> Any:
     import lzma
 
     return lzma.LZMADecompressor()
 
 
-def _zstd() -> Any:
+def zstd() -> Any:
+    return zstd_module().ZstdDecompressor()
+
+
+def zstd_module() -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
 
-    return zstd.ZstdDecompressor()
+    return zstd
 
 
 _CODECS: dict[bytes, Codec] = {
-    b"\x1f\x8b": _Gzip,
-    **{b"BZh%d" % level: _bzip2 for level in range(1, 10)},
-    b"\xfd7zXZ\0": _xz,
-    b"\x28\xb5\x2f\xfd": _zstd,
-    b"\x50\x2a\x4d\x18": _zstd,  # The skippable frame with which pzstd starts.
+    b"\x1f\x8b": Inflater,
+    **{b"BZh%d" % level: bzip2 for level in range(1, 10)},
+    b"\xfd7zXZ\0": xz,
+    b"\x28\xb5\x2f\xfd": zstd,
+    b"\x50\x2a\x4d\x18": zstd,  # The skippable frame with which pzstd starts.
 }
