@@ -44,10 +44,11 @@ class Overview:
         return one_line(self._redact(name)) or None
 
     def logs(self) -> tuple[LogFile, ...]:
+        shown = self._summary.catalog.shown
         return tuple(
             LogFile(
                 one_line(e.source.name),
-                e.source.path if e.source.piped else os.path.abspath(e.source.name),
+                shown(e.source.path) if e.source.piped else os.path.abspath(e.source.name),
                 e.source.size,
                 extent.lines[-1],
                 e.source.fingerprint,

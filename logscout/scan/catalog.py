@@ -12,6 +12,7 @@ from logscout.parse.layout import Layout, sniff
 from logscout.parse.lines import LineReader
 from logscout.parse.names import log_names
 from logscout.parse.stamps import read_zone
+from logscout.read.archives.names import as_if_unpacked
 from logscout.read.sources.discover import STDIN_NAME, discover
 from logscout.read.sources.source import Source
 from logscout.rules.loader import Rules, load_rules
@@ -54,10 +55,12 @@ def open_catalog(paths: Sequence[str], options: ScanOptions) -> Catalog:
             continue
         taken = {entry.source.path for entry in entries}
         found = _open_files(arguments, taken, rules, options, notices)
-        for entry, name in zip(found, log_names([e.source.name for e in found]), strict=True):
-            log = logs.setdefault((baseline, "" if entry.source.piped else name), len(logs))
+        names = log_names([as_if_unpacked(entry.source.name) for entry in found])
+        for entry, name in zip(found, names, strict=True):
+            is_nameless = entry.source.piped and not entry.source.member
+            log = logs.setdefault((baseline, "" if is_nameless else name), len(logs))
             entries.append(replace(entry, log=log, baseline=baseline))
-    copies = {entry.source.name: entry.source.path for entry in entries if entry.source.piped}
+    copies = {entry.source.piped: entry.source.file for entry in entries if entry.source.piped}
     again = tuple(
         copies.get(STDIN_NAME if path == "-" else path) or _shown(path, rules, options)
         for path in paths
