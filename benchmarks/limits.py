@@ -4,8 +4,12 @@ uv run benchmarks/limits.py
 """
 
 import gzip
+import io
 import os
+import tarfile
 import tempfile
+import zipfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from backports import zstd
@@ -42,11 +46,52 @@ def make_inputs(folder: Path) -> dict[str, Path]:
     return dict(zip(names, paths, strict=True))
 
 
+def make_archives(folder: Path) -> dict[str, Path]:
+    names = (
+        "zip bomb, 100 members",
+        "zip bomb, bzip2",
+        "zip bomb, zips in a zip",
+        "zip bomb, NULs",
+        "tar.gz bomb",
+        "tar.gz of 100,000 files",
+        "zip of 300,000 files",
+    )
+    wide, bzip2, nested, nuls, tar_bomb, many, too_many = paths = [
+        folder / f"archive-{n}" for n in range(len(names))
+    ]
+    with zipfile.ZipFile(wide, "w", zipfile.ZIP_DEFLATED) as archive:
+        for n in range(100):
+            archive.writestr(f"{n}.log", b"a\n" * 5_000_000)
+    with zipfile.ZipFile(bzip2, "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.log", b"a" * 600_000_000)
+    with zipfile.ZipFile(nested, "w", zipfile.ZIP_DEFLATED) as archive:
+        for n in range(30):
+            archive.writestr(f"{n}.zip", bzip2.read_bytes())
+    with zipfile.ZipFile(nuls, "w", zipfile.ZIP_DEFLATED) as archive:
+        for n in range(30):
+            archive.writestr(f"{n}.log", bytes(100_000_000))
+    header = tarfile.TarInfo("a.log")
+    header.size = 10**10
+    tar_bomb.write_bytes(gzip.compress(header.tobuf()) + gzip.compress(b"a\n" * 50_000_000) * 100)
+    with tarfile.open(many, "w:gz") as tar:
+        for n in range(100_000):
+            header = tarfile.TarInfo(f"{n // 1000}/job-{n}.log")
+            header.size = len(FAILURE)
+            tar.addfile(header, io.BytesIO(FAILURE))
+    with zipfile.ZipFile(too_many, "w") as archive:
+        for n in range(300_000):
+            archive.writestr(f"{n}.log", FAILURE)
+    return dict(zip(names, paths, strict=True))
+
+
 def main() -> None:
     row("input", "status", "seconds", "peak MB", "what it says")
     row(*["---"] * 5)
     with tempfile.TemporaryDirectory() as folder:
-        for name, path in make_inputs(Path(folder)).items():
+        # A child's peak memory starts at this process's, so another one makes the inputs.
+        with ProcessPoolExecutor(1) as maker:
+            made = [maker.submit(make, Path(folder)) for make in (make_inputs, make_archives)]
+        for name, path in (made[0].result() | made[1].result()).items():
             done = run([LOGSCOUT, "scan", str(path)], cpu_seconds=60)
             said = [
                 line
