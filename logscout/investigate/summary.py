@@ -8,14 +8,13 @@ from logscout.evidence.clip import clip
 from logscout.evidence.redact import one_line
 from logscout.investigate.handoff.format import Fact, Handoff
 from logscout.model import Citation, Conclusion, Digest
-from logscout.render.text import IN_WHAT_WAS_READ, shared_root
+from logscout.render.text import ASSUMED, IN_WHAT_WAS_READ, NOT_READ, NOT_UNDERSTOOD, shared_root
 
 MAX_CHARS = 1200
 MAX_FACTS = 4
 WIDTHS = (150, 120, 90, 60, 40)
 COMMAND_CHARS = 300
 NO_MODEL = "no model was used"
-NOT_UNDERSTOOD, NOT_READ, ASSUMED = "Little understood", "Not read in full", "Assumed"
 
 
 def headline(state: Handoff) -> str:

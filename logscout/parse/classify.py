@@ -17,6 +17,7 @@ from logscout.parse.templates import leading_words, mask, protect, without_secre
 from logscout.rules.loader import Rules
 
 MAX_INNER_LINES = 400
+NO_MESSAGE = "(no message)"
 _PARTS = ("traceback", "opener", "preamble", "announcer", "exception", "frame", "link", "part")
 _WORDS = ("warning", "caution", "attached", "library", "data", "pardon")
 _BODY = r'[{\[]\s*\\*"[^"]+"\s*:.*'  # JSON that a message quotes.
@@ -38,6 +39,7 @@ class Part(IntEnum):
     TRACEBACK = 10
     FURNITURE = 11
     DITTO = 12  # It says that the event above was repeated.
+    WORDLESS = 13  # An error's header and no message: an event, or a blank line of a trace.
 
 
 @dataclass(slots=True, frozen=True)
@@ -127,10 +129,11 @@ def _line(record: Record, row: dict[str, Any], inner: tuple[Line, ...]) -> Line:
     level = _level(record, row)
     if record.level is None and any(line.exception or line.part == Part.FRAME for line in inner):
         level = max(level, Level.ERROR)
+    part = _part(record, row, level)
     return Line(
-        _part(record, row),
+        part,
         level,
-        row["template"],
+        row["template"] or (NO_MESSAGE if part == Part.WORDLESS else ""),
         bool(record.stamp),
         row["indent"],
         row["library"],
@@ -173,7 +176,7 @@ def _level(record: Record, row: dict[str, Any]) -> Level:
     return max(level, Level.WARN) if record.status[:1] == "4" else level
 
 
-def _part(record: Record, row: dict[str, Any]) -> Part:
+def _part(record: Record, row: dict[str, Any], level: Level) -> Part:
     if record.ditto:
         return Part.DITTO
     if row["attached"] or row["pardon"]:
@@ -181,7 +184,7 @@ def _part(record: Record, row: dict[str, Any]) -> Part:
     if row["frame"]:
         return Part.FRAME
     if row["blank"] and not record.access:
-        return Part.BLANK
+        return Part.WORDLESS if level >= Level.ERROR else Part.BLANK
     part = next((part for kind, part in _PART_ORDER if row[kind]), Part.PLAIN)
     if not record.headed or part in (Part.TRACEBACK, Part.LINK):
         return part

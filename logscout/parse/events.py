@@ -31,6 +31,8 @@ class Event:
     last: Line = field(init=False)  # The latest line that is not blank.
 
     def add(self, line: Line) -> None:
+        if line.part == Part.WORDLESS:
+            line = replace(line, part=Part.BLANK if self.lines else Part.HEAD)
         self.held = max(self.held - 1, 0) if line.part == Part.HEAD and not line.exception else 0
         self.held = MAX_HELD if holds_open(line) else self.held
         if self.lines and line.part == Part.HEAD:
@@ -55,6 +57,8 @@ class Event:
             return False
         if part != Part.ATTACHED and (line.inner or (head.inner and line.timed)):
             return False  # A record that holds its own trace is a whole event.
+        if part == Part.WORDLESS:
+            return self.traced and self.last.headed and line.stated == self.last.stated
         if part in (Part.BLANK, Part.ATTACHED, Part.LINK, Part.FRAME):
             return True
         if line.headed and (part != Part.FURNITURE or not self.traced):

@@ -29,6 +29,7 @@ Detector = Callable[[Series], Suspect | None]
 
 MAX_SUSPECTS = 40
 MAX_STEADY_FINDINGS = 5
+CLOSE_MS = 5000
 
 
 def rank_system(summary: Summary) -> Ranking:
@@ -66,7 +67,14 @@ def rank_system(summary: Summary) -> Ranking:
     for chain in chains:
         chain.link(suspects)
     _pick_lines(suspects)
+    if verdict == "incident":
+        background.sort(key=lambda noise: (-noise.level, not _began_with(noise, suspects[0])))
     return Ranking(verdict, "system", suspects, background)
+
+
+def _began_with(noise: Suspect, lead: Suspect) -> bool:
+    """Only the top of the background is shown, and a lone warning here may be the missing clue."""
+    return noise.axis == lead.axis and lead.first - CLOSE_MS <= noise.first <= lead.last
 
 
 def _detect(timeline: Timeline, finder: TriggerFinder) -> tuple[list[Suspect], list[Suspect]]:

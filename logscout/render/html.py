@@ -105,6 +105,7 @@ def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
         conclusion=view_model.cleaned(conclusion) if conclusion else None,
         view=view_model.view_of(digest),
         meaning=meaning(digest),
+        losses=view_model.labelled_losses(digest),
         remarks=view_model.remarks(digest),
         overview=overview(digest),
         left_out=view_model.left_out(digest.omitted),

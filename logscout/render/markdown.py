@@ -16,6 +16,7 @@ from logscout.render.view_model import (
     FindingView,
     ViewModel,
     cleaned,
+    labelled_losses,
     left_out,
     plain,
     remarks,
@@ -34,7 +35,7 @@ def report(digest: Digest, conclusion: Conclusion | None = None) -> str:
     blocks = [
         f"## logscout: {digest.verdict}",
         f"{meaning(digest).capitalize()}. {_prose(overview(digest))}.",
-        _bullets(f"Not read in full: {_code(loss)}" for loss in digest.losses),
+        _bullets(f"{label}: {_code(loss)}" for label, loss in labelled_losses(digest)),
         _bullets(f"Assumed: {_code(guess)}" for guess in digest.assumptions),
         *(_diagnosis(cleaned(conclusion)) if conclusion else _lead(view)),
         *_section("Timeline", _bullets(_steps(view))),

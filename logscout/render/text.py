@@ -17,6 +17,7 @@ VERDICTS = {
     "clean": "no sign of failure",
 }
 IN_WHAT_WAS_READ = " in what could be read"
+NOT_UNDERSTOOD, NOT_READ, ASSUMED = "Little understood", "Not read in full", "Assumed"
 FILE_LIST_CHARS = 150
 MIN_ROOT_CHARS = 16
 

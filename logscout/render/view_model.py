@@ -19,7 +19,7 @@ from logscout.model import (
     Moment,
     Omitted,
 )
-from logscout.render.text import omitted_lines
+from logscout.render.text import NOT_READ, NOT_UNDERSTOOD, omitted_lines
 
 HEADLINE_CHARS = 240
 # The rules that test runners draw to fill a line.
@@ -99,6 +99,10 @@ def windows(excerpts: Iterable[Excerpt], gaps: bool = True) -> Iterator[Window]:
 
 def left_out(omitted: Omitted) -> str:
     return "".join(omitted_lines(replace(omitted, commands=())))
+
+
+def labelled_losses(digest: Digest) -> list[tuple[str, str]]:
+    return [(NOT_UNDERSTOOD if n in digest.not_understood else NOT_READ, n) for n in digest.losses]
 
 
 def remarks(digest: Digest) -> list[str]:

@@ -148,7 +148,7 @@ def summarize(catalog: Catalog, scan: Scan) -> Summary:
     options, whole = catalog.options, scan.aggregator
     tables, shifts = whole.merged(), whole.hints.shifts
     if tables.cells.filter(~pl.col("before")).is_empty():
-        raise _nothing_read(catalog, None)
+        raise _nothing_read(catalog, scan)
     for extent in scan.extents:
         remember_lines(extent.entry.source, options.chunk_bytes, extent.lines)
     clocks, period = line_up(tables.cells, catalog), None
@@ -166,7 +166,7 @@ def summarize(catalog: Catalog, scan: Scan) -> Summary:
         )
         tables = part.tables
         if tables.cells.filter(~pl.col("before")).is_empty():
-            raise _nothing_read(catalog, period)
+            raise _nothing_within(period)
         keys = keys.join(tables.cells.select("log", key="variant"), ["key", "log"], "semi")
         variants = variants.filter(pl.col("variant").is_in(keys["variant"].implode()))
         variants = variants.with_columns(variant=pl.int_range(pl.len(), dtype=pl.UInt32))
@@ -224,8 +224,12 @@ def _in_time_order(pairs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _nothing_read(catalog: Catalog, period: Period | None) -> LogscoutError:
-    if period is None:
-        return LogscoutError(f"{catalog.entries[-1].source.name}: holds no log lines")
+def _nothing_read(catalog: Catalog, scan: Scan) -> LogscoutError:
+    losses = [notice for notice in (*scan.notices, *catalog.notices) if notice.gravity.is_loss]
+    reason = f" in what could be read ({losses[0]})" if losses else ""
+    return LogscoutError(f"{catalog.entries[-1].source.name}: holds no log lines{reason}")
+
+
+def _nothing_within(period: Period) -> LogscoutError:
     covered = period.clocks.between(period.clocks.main, *period.clocks.span, dated=True)
     return LogscoutError(f"no lines {period.describe()}: the logs run from {covered}")

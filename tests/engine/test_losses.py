@@ -82,7 +82,21 @@ def test_a_bomb_is_cut_off(monkeypatch, limit):
     monkeypatch.setattr(stream, *limit)
     digest = logscout.scan(write("x.gz", bz2.compress(b"tick\n" * 4_000_000)))
     assert digest.events < 400_000
-    assert "expands over" in digest.losses[0]
+    assert any("expands over" in loss for loss in digest.losses)
+
+
+def test_a_file_that_is_cut_before_its_first_line_says_so(monkeypatch):
+    monkeypatch.setattr(stream, "BOMB_LINES", 2_000_000)
+    with pytest.raises(logscout.LogscoutError, match=r"what could be read .*expands over"):
+        logscout.scan(write("x.gz", bz2.compress(b"\n" * 4_000_000 + b"ERROR late\n")))
+
+
+@pytest.mark.parametrize(
+    "empty", [f"{stamp(3)} ERROR ", f"{stamp(3)} ERROR [main] a.B: ", '{"level":"error","msg":""}']
+)
+def test_an_error_with_no_message_is_an_error(empty):
+    digest = logscout.scan(write("x.log", [*LINES[:3], empty, empty, *LINES[4:9]]))
+    assert (digest.events, digest.errors) == (10, 2)
 
 
 def test_losses_come_first_are_joined_and_reach_every_view():
@@ -233,10 +247,10 @@ def test_lines_that_only_look_alike_all_count(names, lines):
 def test_digits_of_other_scripts_cause_no_crash(digit):
     lines = [
         f"{stamp(1)} INFO job 7: # errors in # files, exit code # or #, took ##ms",
-        "2025-0#-11T09:00:0#Z ERROR GET /a 50#",
-        "<#>Mar 1# 09:00:00 node# app[#]: failed",
         '{"level":"#0","time":"1#","status":"50#","duration":"#","MESSAGE":["#"]}',
         "[   #.000000] E031# 09:00:00.1 # a.go:#] x",
+        "2025-0#-11T09:00:0#Z ERROR GET /a 50#",
+        "<#>Mar 1# 09:00:00 node# app[#]: failed",
     ]
     write(f"logs/{digit}.log", [line.replace("#", digit) for line in lines])
     assert logscout.scan("logs").events == len(events("logs")) == 5

@@ -13,9 +13,10 @@ from typing import TypeVar
 from logscout.evidence.clip import clip
 from logscout.evidence.redact import one_line
 from logscout.investigate.handoff.format import TITLE, Fact, Handoff
-from logscout.investigate.summary import ASSUMED, NOT_READ, headline
+from logscout.investigate.summary import headline
 from logscout.investigate.usage import about
 from logscout.model import LogFile, Moment
+from logscout.render.text import ASSUMED, NOT_READ
 
 Item = TypeVar("Item")
 
