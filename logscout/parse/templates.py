@@ -10,6 +10,7 @@ import polars as pl
 from logscout.parse.record import Record
 from logscout.parse.values import READ_CHARS
 from logscout.rules.loader import Rules
+from logscout.rules.rule import RuleSet
 from logscout.secrets.find import UNCHECKED, replace_secrets
 
 BLANK = "<*>"
@@ -56,10 +57,8 @@ def protect(record: Record, message: str, rules: Rules) -> str:
 
 def mask(messages: pl.Expr, rules: Rules) -> pl.Expr:
     """Give equal text for lines of one pattern."""
-    for rule in rules["mask"]:
-        messages = messages.str.replace_all(rule.pattern, rule.options.get("replace", BLANK))
-    messages = messages.str.replace_all(_WORD_WITH_DIGIT, BLANK)
-    messages = messages.str.replace_all(_RUN_OF_BLANKS, BLANK)
+    messages = _replaced(messages, rules["mask"]).str.replace_all(_WORD_WITH_DIGIT, BLANK)
+    messages = _replaced(messages.str.replace_all(_RUN_OF_BLANKS, BLANK), rules["late_mask"])
     messages = messages.str.replace_all(r"\s{2,}|[\s\x00--[ ]]", " ").str.strip_chars()
     return messages.str.replace_many(list(_HIDDEN), list(_KEPT)).str.slice(0, TEMPLATE_CHARS)
 
@@ -73,6 +72,12 @@ def without_secrets(text: str, rules: Rules) -> str:
 
 def without_words(text: str, words: Collection[str]) -> str:
     return _WORD.sub(lambda word: "0" if word[0] in words else word[0], text)
+
+
+def _replaced(messages: pl.Expr, masks: RuleSet) -> pl.Expr:
+    for rule in masks:
+        messages = messages.str.replace_all(rule.pattern, rule.options.get("replace", BLANK))
+    return messages
 
 
 def _route(request: str) -> str:

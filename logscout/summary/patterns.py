@@ -13,6 +13,7 @@ MIN_SIBLINGS = 3
 ROUNDS = 3
 ID_DIGITS = 6
 _BATCH = 2000  # Templates split into words at one time.
+_NAME = r"<\*>|<path>|^\W*[a-z0-9-]+(?:\.[a-z0-9-]+)+\W*$"
 _LABEL = r"^([A-Za-z_.]+=)"
 # A word that says what happened is not a name: a kept number, a verb's form, a state, a type.
 _MEANINGFUL = r"[0-9]\W*$|^\W*[A-Za-z]{3,}(?:ed|ing)\W*$|^\W*[A-Z_]{2,}\W*$|Error|Exception|^←$"
@@ -25,7 +26,7 @@ def with_patterns(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     `pattern` has the id of the sibling that came first, which later lines do not change.
     The variants come in the order of their first events. `stated` is the service that lines name.
     """
-    variants = variants.with_columns(shared="template")
+    variants = variants.with_columns(shared=_with_lists_folded(pl.col("template")))
     key = ["service", "level", "shared"]
     for _ in range(ROUNDS if len(variants) else 0):
         joined = _join_siblings(variants.select(key).unique(), rules)
@@ -46,6 +47,13 @@ def with_patterns(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     return variants.with_columns(pattern=pl.col("own_id").first().over(key))
 
 
+def _with_lists_folded(template: pl.Expr) -> pl.Expr:
+    """A list of ids is one word, however long it is."""
+    word = pl.element()
+    repeated = word.str.contains(BLANK, literal=True) & (word == word.shift())
+    return template.str.split(" ").list.eval(word.filter(~repeated.fill_null(False))).list.join(" ")
+
+
 def _digest(service: str, level: int, template: str) -> str:
     return hashlib.sha256(f"{service}\n{level}\n{template}".encode()).hexdigest()[:16]
 
@@ -55,11 +63,11 @@ def _join_siblings(templates: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     templates = templates.with_row_index("row")
     words = pl.concat(_candidate_words(part, rules) for part in templates.iter_slices(_BATCH))
     siblings = pl.len().over("family")
+    # Two are enough where one is masked there already, or where both have plainly a name.
+    telling = (pl.col("blank").any() | pl.col("named").all()).over("family")
     chosen = (
         words.with_columns(siblings=siblings)
-        .filter(
-            (siblings >= MIN_SIBLINGS) | (pl.col("blank").any().over("family") & (siblings > 1))
-        )
+        .filter((siblings >= MIN_SIBLINGS) | (telling & (siblings > 1)))
         .filter(~pl.col("blank"))
         .sort("siblings", "place", descending=True)
         .unique("row", keep="first")
@@ -87,5 +95,11 @@ def _candidate_words(templates: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         .with_columns(whole=key.sum().over("row"), fixed=(~masked).sum().over("row"))
         .filter(pl.col("fixed") + masked >= 3, ~name.str.contains(rules["failure"].any))
         .filter(~name.str.contains(_MEANINGFUL) | name.str.starts_with("/"))
-        .select("row", "place", family=others.hash(), blank=name == BLANK)
+        .select(
+            "row",
+            "place",
+            family=others.hash(),
+            blank=name == BLANK,
+            named=name.str.contains(_NAME),
+        )
     )

@@ -545,3 +545,27 @@ def test_how_much_was_understood_is_measured_for_each_file():
 def test_a_log_with_no_levels_promises_only_that_it_has_no_words_of_failure():
     path = write("x.log", [f"{stamp(n)} Schreiben fehlgeschlagen" for n in range(50)])
     assert text(path).startswith("logscout: clean (no words of failure)")
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["closed after 812 bytes, lasted <1 sec", "closed after 2150 bytes (2.1 KB), lasted 00:41"],
+        ["copy took 300 ms", "copy took 2 minutes 5 seconds", "copy took 4.1s"],
+        ["cdn.shop.io:443 opened", "a.example.com.au:80 opened", "192.0.2.1:80 opened"],
+        ["purged seg_1", "purged seg_2 seg_3 seg_4"],
+        ["north.shop lost its lease", "south.shop lost its lease"],
+        ["SELECT a FROM b WHERE c IN ('x', 'y')", "SELECT a FROM b WHERE c IN (1, 2)"],
+        ["till.exe - drawer opened", "kiosk.exe *64 - drawer opened"],
+    ],
+)
+def test_optional_parts_and_names_do_not_split_a_pattern(messages):
+    path = write("x.log", [f"{stamp(n)} INFO {message}" for n, message in enumerate(messages)])
+    assert list(counts(path).values()) == [len(messages)]
+
+
+def test_two_plain_words_do_split_a_pattern():
+    path = write(
+        "x.log", [f"{stamp(1)} INFO {verb} of the index is over" for verb in ("load", "save")]
+    )
+    assert len(counts(path)) == 2

@@ -40,6 +40,7 @@ def _kind_of(step: Step, index: int) -> str:
         index < step.script_end
         or line.part == Part.FRAME
         or line.benign
+        or any(row.line.pardons for row in step.rows[index + 1 : index + 2])
         or _BANNER.fullmatch(line.template)
     ):
         return ""
