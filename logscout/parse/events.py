@@ -58,7 +58,7 @@ class Event:
         if part != Part.ATTACHED and (line.inner or (head.inner and line.timed)):
             return False  # A record that holds its own trace is a whole event.
         if part == Part.WORDLESS:
-            return self.last is not head and self.last.headed and line.stated == self.last.stated
+            return self.last is not head and line.stated == self.last.stated
         if part in (Part.BLANK, Part.ATTACHED, Part.LINK, Part.FRAME):
             return True
         if line.headed and (part != Part.FURNITURE or not self.traced):
