@@ -139,12 +139,12 @@ def _line(record: Record, row: dict[str, Any], inner: tuple[Line, ...]) -> Line:
         row["library"],
         row["alarming"] and not row["failure"],
         row["exception"],
-        row["announcer"],
+        row["announcer"] or record.announces,
         row["change"],
         record.headed,
         record.level,
         record.headed and bool(row["indent"] or record.header_indent()),
-        row["frame"] and record.message.lstrip("| ").startswith('File "'),
+        row["frame"] and record.message.lstrip("|> ").startswith('File "'),
         row["data"] or (record.lacks_message and not (record.stamp or record.access)),
         row["pardon"],
         inner,
@@ -183,8 +183,10 @@ def _part(record: Record, row: dict[str, Any], level: Level) -> Part:
         return Part.ATTACHED
     if row["frame"]:
         return Part.FRAME
-    if row["blank"] and not record.access:
+    if row["blank"] and not (record.access or record.announces):
         return Part.WORDLESS if level >= Level.ERROR else Part.BLANK
+    if record.continues:
+        return Part.ATTACHED
     part = next((part for kind, part in _PART_ORDER if row[kind]), Part.PLAIN)
     if not record.headed or part in (Part.TRACEBACK, Part.LINK):
         return part

@@ -61,12 +61,12 @@ class Event:
             return self.last is not head and line.stated == self.last.stated
         if part in (Part.BLANK, Part.ATTACHED, Part.LINK, Part.FRAME):
             return True
+        if self.last.announces and self.last is self.lines[-1] and not line.announces:
+            return not line.headed or (self.last.headed and line.stated is None)
         if line.headed and (part != Part.FURNITURE or not self.traced):
             return self._takes_headed(line, following)
         if line.data and head.part == Part.HEAD and (head.level == Level.DEBUG or line.indent):
             return self.plain_run < MAX_PLAIN_RUN
-        if self.last.announces and self.last is self.lines[-1]:
-            return True
         if part in _TRACE_PARTS:
             quiet_detail = head.part == Part.HEAD and line.level < Level.ERROR
             return self.failing or head.part == Part.PREAMBLE or quiet_detail
@@ -130,8 +130,7 @@ def flatten(lines: Sequence[Line]) -> list[Line]:
 def root_cause(lines: Sequence[Line]) -> int | None:
     """Which of an event's flattened lines names what went wrong at the bottom of it."""
     if lines[0].announces and len(lines) > 1:
-        following = [i for i, line in enumerate(lines) if i and line.exception]
-        return following[-1] if following else 1
+        return _announced(lines)
     exceptions = [index for index, line in enumerate(lines) if line.exception]
     start = next((i for i, line in enumerate(lines) if line.part == Part.TRACEBACK), None)
     if start is None:
@@ -142,6 +141,15 @@ def root_cause(lines: Sequence[Line]) -> int | None:
         if closes and "ExceptionGroup" not in line.template:
             return index
     return exceptions[0] if exceptions else None
+
+
+def _announced(lines: Sequence[Line]) -> int | None:
+    """The message under a header. Where labelled lines follow, it is the gravest or the last."""
+    worded = [index for index, line in enumerate(lines) if index and line.part != Part.BLANK]
+    if exceptions := [index for index in worded if lines[index].exception]:
+        return exceptions[-1]
+    labelled = [i for i in worded if lines[i].part == Part.ATTACHED and not lines[i].indent]
+    return max(labelled, key=lambda i: (lines[i].level, i), default=next(iter(worded), None))
 
 
 def describe(lines: Sequence[Line]) -> tuple[Level, str]:
@@ -159,9 +167,12 @@ def describe(lines: Sequence[Line]) -> tuple[Level, str]:
     if not cause:
         return level, head.template
     reasons = [flat[cause]]
+    if head.announces and head.stated is None:
+        level = max(level, flat[cause].level)
     # Python's first exception may be one that the program expected, so its last one counts too.
     last = next((line for line in reversed(flat[cause + 1 :]) if line.exception), None)
     if last and any(line.part == Part.LINK for line in flat):
         reasons.insert(0, last)
-    parts = [] if head.part in (Part.TRACEBACK, Part.PREAMBLE) else [head.template]
+    says_nothing = head.part in (Part.TRACEBACK, Part.PREAMBLE) or not head.template
+    parts = [] if says_nothing else [head.template]
     return level, CAUSE_MARK.join([*parts, *(_GUTTER.sub("", r.template) for r in reasons)])

@@ -16,6 +16,10 @@ _GROUP = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
 _TOKEN = re.compile(rf"[\s|]*({_GROUP}|\([^()]*\)|【[^】]*】|[^\s|]+)")
 _EPOCH_FIRST = re.compile(r"\[?(1[4-9]\d{8}(?:\d{3}){0,3}(?:\.\d{1,9})?)\]?(?=[\s|]|: )")
 _JOINED_LEVEL = re.compile(r"([A-Z]{4,8}):[\w.-]+:")  # Python's default: ERROR:root:message
+_LABELLED_LEVEL = re.compile(
+    r"(?i:level|severity): ?(?P<named>[A-Za-z]+)(?= |$)|(?P<joined>[a-z]{4,})/(?=[A-Z]\w*: )"
+)
+_BRACED_ID = re.compile(r"\{[\w:-]*\}")
 _LETTER = re.compile(r"[\[<]?([A-Z])(?:[\]>!]|/[\w.$-]+(?:\(\d*\)?)?:?)?:?")  # [E], E!, E/Tag(12):
 _AFTER_LEVEL = re.compile(
     rf"""[\s:|]*(?:
@@ -102,14 +106,19 @@ def _read_level(record: Record, start: int) -> int:
             break
         token, position = match[1], match.end()
         fenced = text[position:].lstrip(" ")[:1] in ("\t", "|", "-")
+        if record.stamp and (labelled := _labelled_level(text, match.start(1))):
+            record.level = labelled[0]
+            return labelled[1]
         set_apart = (token[-1] == ":" and token.islower()) or fenced
         level = level_of(token, bool(record.stamp) and set_apart)
+        if level is None and record.stamp and fenced and token == "SUCCESS":
+            level = Level.INFO
         if level is None and record.stamp and not words:
             level = _level_of_letter(token, text[position:], follows_stamp=not index)
         if level is not None:
             record.level = level
             return position
-        if token[0] in "[(":
+        if token[0] in "[(" or (record.stamp and _BRACED_ID.fullmatch(token)):
             record.thread = record.thread or token
         elif (
             not record.stamp
@@ -121,6 +130,14 @@ def _read_level(record: Record, start: int) -> int:
         if words > 1:
             break
     return start
+
+
+def _labelled_level(text: str, position: int) -> tuple[Level, int] | None:
+    """As in "LEVEL: Error" and "critical/Listener:", and where it ends."""
+    match = _LABELLED_LEVEL.match(text, position)
+    word = (match["named"] or match["joined"]).lower() if match else ""
+    level = None if word in _NEVER_BARE else level_words().get(word)
+    return (level, match.end()) if match and level is not None else None
 
 
 def level_of(token: str, set_apart: bool) -> Level | None:

@@ -11,7 +11,10 @@ from logscout.parse.markup import ELEMENTS
 from logscout.parse.members import names, plain_name, split_row
 from logscout.secrets.names import Sound, sound_of
 
-HEADER_WITHIN_ROWS = 12
+HEADER_WITHIN_ROWS = 60  # A title, or a legend of codes, may stand above it.
+MAX_TITLE_ROWS = 12  # A header that is further down needs a row below it to match.
+MAX_TIMED_TITLES = 3
+_GAP = re.compile(r"\n\r?\n")
 _POSTGRES_ROW = re.compile(
     r'\d{4}-\d\d-\d\d [\d:.]+ \S+,(?:"[^"]*")?,(?:"[^"]*")?,\d+,.*,[A-Z]{3,7}\d?,\w{5},'
 )
@@ -31,7 +34,7 @@ _SLOW_QUERY = re.compile(r"^# Query_time: [\d.]+ +Lock_time:", re.MULTILINE)
 _COUNTED = re.compile(r"\d{1,6} <\d{1,3}>.*\d <\d{1,3}>")
 _DECLARED = re.compile(r"^#[Ff]ields(?:: |\t)(.*?)\r?$", re.MULTILINE)
 _DATED = re.compile(
-    r"^\[?(?:\d{2,4}[-/.]\w{2,3}[-/.]\d{2,4}|(?:[A-Z][a-z]{2} +){1,2}\d\d?)[T :]+\d\d?:\d\d",
+    r"^\[?(?:\d{2,4}[-/.]\w{2,3}[-/.]\d{2,4}|(?:[A-Z][a-z]{2} +){1,2}\d\d?)[T :-]+\d\d?[:.]\d\d",
     re.MULTILINE,
 )
 _TIMED = re.compile(r"^.{0,40}?(?:\d:\d\d:\d\d|1\d{9})", re.MULTILINE)
@@ -51,6 +54,7 @@ class Layout:
     counted: bool = False  # Each syslog message has its length before it, and no newline after.
     runtime: str = ""  # "cri", "json-file" or "driver": how a long line comes in pieces.
     dated: bool = False  # Its own stamps have a date and open their lines. Others are not times.
+    paragraphs: bool = False  # Each record is a stamped line and all down to the next blank one.
     date_order: str | None = None
     scale: str | None = None  # Of its level numbers, if not the usual one.
 
@@ -78,13 +82,8 @@ def _form_of(sample: str) -> Layout:
     if sample.startswith("#") and (columns := declared_columns(sample)):
         row = next((row for row in sample.split("\n", 40) if row[:1] not in "#\r"), "")
         return Layout("\t" if "\t" in row else " ", columns, commented=True)
-    rows = sample[:4096].split("\n", HEADER_WITHIN_ROWS)[:HEADER_WITHIN_ROWS]
-    for number, row in enumerate(rows, start=1):
-        if row[:1].isdigit() or row.startswith("{"):
-            continue
-        for delimiter in ",;\t|":
-            if delimiter in row and (columns := _header(row, delimiter, number == 1)):
-                return Layout(delimiter, columns, number)
+    if table := _table(sample):
+        return table
     starts = sample.split("\n", 3)[:3]
     dated = len(_DATED.findall(sample, 0, 4096))
     return Layout(
@@ -92,6 +91,32 @@ def _form_of(sample: str) -> Layout:
         counted=bool(_COUNTED.match(sample)),
         runtime=_runtime(sample),
         dated=dated > 2 and 2 * dated > len(_TIMED.findall(sample, 0, 4096)),
+        paragraphs=_has_paragraphs(sample),
+    )
+
+
+def _table(sample: str) -> Layout | None:
+    rows, logged = sample[:8192].split("\n", HEADER_WITHIN_ROWS + 1), 0
+    for number, row in enumerate(rows[:HEADER_WITHIN_ROWS], start=1):
+        # What stands above a header is left out, so it must not be a log.
+        if (logged := logged + bool(row.startswith("{") or _TIMED.match(row))) > MAX_TIMED_TITLES:
+            break
+        for delimiter in () if row[:1].isdigit() or row.startswith("{") else ",;\t|":
+            if delimiter in row and (columns := _header(row, delimiter, number == 1)):
+                below = "".join(rows[number : number + 1])
+                if number <= MAX_TITLE_ROWS or 2 * below.count(delimiter) >= len(columns):
+                    return Layout(delimiter, columns, number)
+    return None
+
+
+def _has_paragraphs(sample: str) -> bool:
+    whole = [block.strip("\r\n") for block in _GAP.split(sample[:16384])[:-1]]
+    opened = [block for block in whole if _DATED.match(block) and len(_DATED.findall(block)) == 1]
+    long = [block for block in opened if re.search(r"\n\S.*\n\S", block)]
+    return (
+        len(long) > 2
+        and 2 * len(long) > len(whole)
+        and len(_DATED.findall("\n".join(whole))) == len(opened)
     )
 
 

@@ -29,8 +29,9 @@ _STARTS_WITH_PAIR = re.compile(r"[\w.@-]+=")
 _CELL_NEWLINE = re.compile(CELL_NEWLINE)
 # A format's groups with these names are parts of the record. Any other is a field.
 _PARTS = frozenset(
-    {"message", "time", "level", "priority", "thread", "request", "status", "labels"}
+    {"message", "time", "date", "level", "priority", "thread", "request", "status", "labels"}
 )
+_TWO_WORDS = re.compile(r"[^\W\d_]{2} [^\W\d_]{2}")
 _LABEL = re.compile(r'([\w.]+)="((?:[^"\\]|\\.)*)"')
 _OTHER_COLUMNS = "its columns change at a later #Fields line: split the file there"
 
@@ -47,6 +48,8 @@ class LineReader:
         except TooSlow as error:
             record = _read_plain(text)
             record.flaw = f"some lines were read as plain text, since {error}"
+        if self.layout.paragraphs:
+            record = _in_paragraph(record, text)
         _keep_name_with_secret(record)
         if named := stripped(record.service):
             record.service = part(named, 0, len(service_of_pod(named)))
@@ -150,6 +153,8 @@ class LineReader:
         else:
             continues = rule.options.get("indents") and message.startswith((" ", "\t"))
             record = Record(text, message, headed=not continues)
+            record.announces = bool(rule.options.get("announces"))
+        record.day = record.day or groups.get("date", "")
         adopt_stamp(record, groups.get("time", ""))
         if record.level is None:
             record.level = _stated_level(rule, groups, record)
@@ -173,6 +178,13 @@ class LineReader:
             parts += [part(text, done, start), "[redacted]"]
             done = stop
         return joined([*parts, part(text, done)])
+
+
+def _in_paragraph(record: Record, text: str) -> Record:
+    if not record.stamp or record.loose_stamp:
+        return Record(text, text, continues=True)
+    record.announces = not _TWO_WORDS.search(record.message, 0, READ_CHARS)
+    return record
 
 
 def _members_of(text: str) -> Members | None:

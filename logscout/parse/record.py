@@ -54,6 +54,8 @@ class Record:
     message: str  # The header is off too. A trace inside a field follows on further lines.
     level: Level | None = None  # As stated.
     headed: bool = False  # The program itself began an event here.
+    announces: bool = False  # It is only a header, and the message follows on other lines.
+    continues: bool = False  # Its file's form shows that it is part of the record above.
     stamp: str = ""
     loose_stamp: bool = False  # By its form or place, the stamp could as well be part of a message.
     lacks_message: bool = False  # It has named members, and none was taken for the message.

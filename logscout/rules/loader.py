@@ -31,7 +31,8 @@ TABLES = frozenset(
 PROJECT_KINDS = frozenset({"format", "noise", "secret", "failure", "benign", "change", "mask"})
 _OPTIONS: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys(
-        ("envelope", "unwrap", "indents", "luhn", "as_written"), lambda v: isinstance(v, bool)
+        ("envelope", "unwrap", "indents", "announces", "luhn", "as_written"),
+        lambda v: isinstance(v, bool),
     ),
     "level": lambda value: value in ("debug", "info", "warn", "error", "fatal"),
     "looks": lambda value: value in ("word", "text", "random", "opaque"),

@@ -64,7 +64,7 @@ def plan_of(
         "part": line.part,
         "variant": 0 if line.part == Part.BLANK else variant.key,
         "meaning": hash((line, variant.service)),
-        "holds": MAX_HELD if holds_open(line) else -line.exception,
+        "holds": _lines_held(line),
         "repeats": slots.span(record.repeats),
         "duration": slots.span(record.duration),
         "unit_ms": record.unit_ms or 0.0,
@@ -82,6 +82,13 @@ def plan_of(
 
 def is_change(head: Line, variant: Variant) -> bool:
     return head.change and variant.level < Level.ERROR
+
+
+def _lines_held(line: Line) -> int:
+    """How many lines with headers may be of its event, or -1 if it may be of the one above."""
+    if holds_open(line):
+        return MAX_HELD
+    return 1 if line.headed and line.announces else -line.exception
 
 
 def _stamp_columns(sample: Sample) -> dict[str, int]:

@@ -38,7 +38,7 @@ def found_in(record: Record, line: Line, raw: bytes) -> int:
     found = {
         Found.TIME: record.stamp,
         Found.LEVEL: record.level is not None or record.status or record.ditto,
-        Found.MESSAGE: worded or record.access,
+        Found.MESSAGE: worded or record.access or record.announces,
         Found.UNDECODED: "\ufffd".encode() in raw,
     }
     return sum(flag.value for flag, holds in found.items() if holds)

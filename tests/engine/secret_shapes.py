@@ -67,6 +67,15 @@ def planted(rng, secret):
     return rng.choice(ESCAPES)(text.replace("\0", "V").replace("\1", secret))
 
 
+def _loki(text):
+    stream = {"stream": {"app": "shop"}, "values": [["1741684300000000000", text]]}
+    return json.dumps({"data": {"resultType": "streams", "result": [stream]}})
+
+
+def _xml(text):
+    return f"<record>\n<level>SEVERE</level>\n<message>{html.escape(text)}</message>\n</record>"
+
+
 def _docker(text):
     return json.dumps({"log": text, "stream": "stderr", "time": stamp(700)})
 
@@ -116,4 +125,13 @@ ENVELOPES = {
     "journald": lambda message, _: [json.dumps({"PRIORITY": "3", "MESSAGE": [*message.encode()]})],
     "logfmt": lambda message, _: [f"level=error msg={json.dumps(message, ensure_ascii=False)}"],
     "csv": lambda message, _: _row(message),
+    "kubectl": _each_line("[pod/shop-0/shop] 2025-03-11T09:11:40.120441903Z "),
+    "stern": _each_line("shop-0 shop 2025-03-11T09:11:40.120441903Z "),
+    "grep": _each_line("logs/shop.log:12:"),
+    "aws": _each_line("2025-03-11T09:11:40.120000+00:00 ecs/shop/0f3a5c7e9b1d "),
+    "header on each line": _each_line("2025-03-11 09:11:40.120 41 ERROR shop.api [-] "),
+    "paragraphs": lambda message, _: f"{stamp(700)} ERROR\nPID : 4\n{message}\n".split("\n") * 4,
+    "batch": lambda message, _: [json.dumps({"Records": [_record(message)] * 2})],
+    "loki": lambda message, _: [_loki(f"ERROR {message}")],
+    "xml": lambda message, _: _xml(message).split("\n"),
 }

@@ -172,6 +172,35 @@ REPORTS = {
         '"stacktrace": ["java.io.IOException: enospc",',
         '"at shop.Disk.read(Disk.java:9)"] }',
     ],
+    "paragraphs": [
+        "2025-03-11-09.06.17.120441+000 E894625E489     LEVEL: Error",
+        "PID     : 20417     TID : 140213",
+        "MESSAGE : cannot flush: enospc",
+        "          on the first volume",
+        "CALLED  : write",
+        "",
+    ],
+    "a header alone": [
+        "[2025/03/11 09:06:17.120441,  0] ../../source3/smbd/open.c:78(open_file)",
+        "  open failed: enospc",
+    ],
+    "a number, then its text": [
+        "2025-03-11 09:06:17.12 spid76      Error: 9002, Severity: 17, State: 2.",
+        "2025-03-11 09:06:17.12 spid76      The log is full: enospc.",
+    ],
+    "native frames": [
+        "2025.03.11 09:06:17.120441 [ 729 ] {9be4} <Error> Store: enospc, at:",
+        "",
+        "0. Store::Exception::Exception(int) @ 0x000000000daff3bb",
+        "1. ? @ 0x00007f3a1c894ac3",
+    ],
+    "loguru": [
+        "2025-03-11 09:06:17.120 | ERROR    | store:flush:44 - no flush",
+        "Traceback (most recent call last):",
+        '> File "/app/store.py", line 42, in flush',
+        "    write(batch)",
+        "OSError: enospc",
+    ],
     "xml": [
         "<record>",
         "  <date>2025-03-11T09:06:17Z</date>",
@@ -184,8 +213,8 @@ REPORTS = {
 
 @pytest.mark.parametrize("name", REPORTS)
 def test_a_report_over_many_lines_is_one_event_that_names_its_reason(name):
-    found = read(REPORTS[name] * 3)
-    assert [(event["level"], second(event)) for event in found] == [("error", WHEN)] * 3
+    found = read(REPORTS[name] * 4)
+    assert [(event["level"], second(event)) for event in found] == [("error", WHEN)] * 4
     [template] = counts("x.log")
     assert "enospc" in template
 
@@ -195,6 +224,12 @@ def test_a_report_is_whole_wherever_a_chunk_ends(name):
     path = write("x.log", REPORTS[name] * 3000)
     digest = logscout.scan(path, chunk_bytes=150_000)
     assert (digest.events, digest.errors, digest.pattern_count) == (3000, 3000, 1)
+
+
+def test_a_legend_above_a_tables_header_is_left_out_but_a_log_is_not():
+    table = ["ID,Date,Time,Description", *["10,03/21/25,09:06:17,Assign"] * 3]
+    assert len(read([f"{n}\tA lease was denied." for n in range(20)] + table)) == 3
+    assert len(read(plain(chatter(8)) + table, "y.log")) == 12
 
 
 def test_a_slow_query_is_one_event_with_its_time_and_duration():
@@ -374,6 +409,9 @@ LEVELS = {
         json.dumps(JOURNAL),
         json.dumps(JOURNAL | {"_TRANSPORT": "stdout"}),
         json.dumps(GELF),
+        "[2025-03-11 09:06:17 +0000] error/Listener: no route",
+        '<![LOG[No cart]LOG]!><time="09:06:17.120+000" date="03-11-2025" component="Shop"'
+        ' context="" type="3" thread="4" file="cart.cpp:2">',
         "worker 0 failed",
         "GPU 0 error: fell off the bus",
     ],
@@ -392,6 +430,7 @@ LEVELS = {
         "web1 : ok=11   changed=4    unreachable=0    failed=0",
         "Last_errno: 0",
         "12 passed 0 failed",
+        f"{AT} | SUCCESS  | shop:retry:9 - the failed order is stored",
         f"{AT} E = 3",
     ],
 }

@@ -213,7 +213,7 @@ def follow_requests(
 def _run_after(run: int, plan: Any) -> int:
     if plan.part == PLAIN:
         return max(run, 0) + 1
-    if plan.part == HEAD:
+    if plan.part == HEAD and plan.holds <= 0:
         return run + 1 if run < 0 and not plan.holds else 0
     return MAX_PLAIN_RUN + 1 if plan.part == DITTO else -max(int(plan.holds), 0)
 
