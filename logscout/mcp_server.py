@@ -41,7 +41,7 @@ class ScanArguments(BaseModel):
     until: str = ""
     tz: str = ""
     encoding: str = ""
-    date_order: str = Field("", description="dmy or mdy")
+    date_order: str = Field("", description="dmy, mdy or ymd")
 
 
 @dataclass

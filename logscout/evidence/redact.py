@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from logscout.parse.lines import LineReader
+from logscout.parse.lines import CELL_NEWLINE, LineReader
 from logscout.parse.spread import hide_within
 from logscout.rules.loader import Rules, builtin_rules
 from logscout.secrets.escapes import INVISIBLE, RETURN_MARK, TERMINAL_CODE
@@ -57,8 +57,9 @@ def unnumbered(label: str, secret: str) -> str:
 
 def redact_stored(line: str, reader: LineReader, placeholder: Placeholder) -> str:
     """A line as its file holds it, less its secrets, even those that only parsing it reveals."""
-    shown = reader.read(line).text if reader.layout.delimiter or _AS_NUMBERS.search(line) else line
-    if shown != line:  # A column's name marks a secret, or journald wrote the text as numbers.
+    # A column's name may mark a secret, or a line break, or journald wrote the text as numbers.
+    needs_parsing = reader.layout.delimiter or CELL_NEWLINE in line or _AS_NUMBERS.search(line)
+    if needs_parsing and (shown := reader.read(line).text) != line:
         found = {shown[a:b]: label for a, b, label in find_secrets(shown, reader.rules)}
         for secret, label in sorted(found.items(), key=lambda item: -len(item[0])):
             line = hide_within(line, secret, placeholder(label, secret))

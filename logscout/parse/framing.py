@@ -13,6 +13,8 @@ from logscout.parse.joining import (
     NEWLINE,
     OPEN_OBJECT,
     join_elements,
+    join_headers,
+    join_labelled,
     join_objects,
     join_open_objects,
     join_slow_queries,
@@ -53,6 +55,10 @@ def frame_records(
         records = join_elements(data, layout.element)
     elif reshaped and layout.slow_queries:
         records = join_slow_queries(lines)
+    elif reshaped and layout.labelled:
+        records = join_labelled(lines, layout.labelled)
+    elif reshaped and layout.header_above:
+        records = join_headers(lines)
     else:
         records = join_pieces(lines, layout) if partial else list(enumerate(lines))
         records = join_open_objects(records) if reshaped else records
@@ -81,7 +87,8 @@ def needs_framing(line: bytes, layout: Layout) -> bool:
 
 def _is_reshaped(data: bytes, layout: Layout) -> bool:
     """Whether some record is not just a line."""
-    if layout.batched or layout.element or layout.slow_queries or layout.counted:
+    spread = layout.element or layout.slow_queries or layout.labelled or layout.header_above
+    if spread or layout.batched or layout.counted:
         return True
     if layout.delimiter or b"{" not in data:
         return False

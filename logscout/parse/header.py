@@ -113,7 +113,7 @@ def _read_level(record: Record, start: int) -> int:
         level = level_of(token, bool(record.stamp) and set_apart)
         if level is None and record.stamp and fenced and token == "SUCCESS":
             level = Level.INFO
-        if level is None and record.stamp and not words:
+        if level is None and record.stamp and (not words or text.startswith("  ", position)):
             level = _level_of_letter(token, text[position:], follows_stamp=not index)
         if level is not None:
             record.level = level
@@ -176,6 +176,8 @@ def _read_names(record: Record, position: int) -> int:
     while (match := _AFTER_LEVEL.match(text, position)) and text[match.end() :].strip():
         if match["group"] and _SENTENCE.match(match["group"]):
             break
+        if record.level == Level.INFO and match["group"]:  # A relayed line's own level.
+            record.level = max(level_of(match["group"], set_apart=True) or Level.INFO, Level.INFO)
         if match["group"]:
             starts[position] = match["group"]
         elif match["program"]:

@@ -1,12 +1,15 @@
-"""Joins the lines of a record that has several: in JSON, XML or a slow-query log."""
+"""Joins the lines of a record that has several: in JSON, XML, a list or a slow-query log."""
 
 from __future__ import annotations
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
 
+from logscout.parse.layout import HEADER_ALONE, LABELLED
 from logscout.parse.lines import CELL_NEWLINE
+from logscout.parse.members import names, plain_name
 from logscout.parse.pieces import Numbered
 
 MAX_LINES = 1000
@@ -20,6 +23,8 @@ _MESSAGE_KEY = re.compile(
 )
 _FRAME = re.compile(rb"(\d{1,6}) (?=<\d{1,3}>)")
 _ONLY_TAGS = re.compile(rb"(?:\s*<[^<>]*>)*\s*")
+_HEADER_ALONE = re.compile(HEADER_ALONE.encode())
+_ITEM_TITLE = re.compile(r"\w+\[\d+\]:?")
 _SLOW_FIGURE = re.compile(r"(\w+): (?! )(\S+)")
 _SLOW_PREAMBLE = re.compile(rb"(?i)use \S+;$|SET (?:\w+=\d+,)*timestamp=(\d+(?:\.\d+)?);$")
 _SLOW_BANNER = re.compile(rb"\S+, Version: |Tcp port: |Time\s+Id\s+Command")
@@ -98,6 +103,38 @@ def _elements_in(data: bytes, name: bytes) -> Iterator[tuple[int, int]]:
 
 def _is_markup(line: bytes) -> bool:
     return bool(_ONLY_TAGS.fullmatch(line))
+
+
+def join_headers(lines: list[bytes]) -> list[Numbered]:
+    """As java.util.logging writes them. A record is cited at its message."""
+    records: list[Numbered] = []
+    waiting = False
+    for index, line in enumerate(lines):
+        header = records.pop()[1].rstrip() + b" " if waiting else b""
+        records.append((index, header + line))
+        waiting = not waiting and bool(_HEADER_ALONE.fullmatch(line))
+    return records
+
+
+def join_labelled(lines: list[bytes], opener: str) -> list[Numbered]:
+    """Each list of "Name: value" as one JSON record, cited at its message."""
+    texts = [line.decode(errors="replace").rstrip() for line in lines]
+    labels = list(map(LABELLED.match, texts))
+    starts = [at for at, label in enumerate(labels) if label and label["name"] == opener]
+    above = range(starts[0] if starts else len(lines))
+    records = [(at, lines[at]) for at in above if not _ITEM_TITLE.fullmatch(texts[at])]
+    for start, stop in itertools.pairwise([*starts, len(lines)]):
+        members: dict[str, list[tuple[int, str]]] = {}
+        for at in range(start, stop):
+            if (label := labels[at]) and label["name"] not in members:
+                value = members[label["name"]] = [(at, label["value"])]
+            elif not _ITEM_TITLE.fullmatch(texts[at]):
+                value.append((at, texts[at]))
+        said = (members[name] for name in members if plain_name(name) in names("message"))
+        cited = next((at for value in said for at, text in value if text), start)
+        record = {name: "\n".join(t for _, t in value).strip() for name, value in members.items()}
+        records.append((cited, json.dumps(record, ensure_ascii=False).encode()))
+    return records
 
 
 def join_slow_queries(lines: list[bytes]) -> list[Numbered]:

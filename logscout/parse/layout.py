@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from logscout.parse.levels import likeliest_scale
@@ -13,7 +14,10 @@ from logscout.secrets.names import Sound, sound_of
 
 HEADER_WITHIN_ROWS = 60  # A title, or a legend of codes, may stand above it.
 MAX_TITLE_ROWS = 12  # A header that is further down needs a row below it to match.
-MAX_TIMED_TITLES = 3
+MAX_TITLES = 3  # Of lines that look like the log's own, or stand outside its margin.
+LABELLED = re.compile(r" {0,4}(?P<name>[A-Z][A-Za-z]*(?: [A-Za-z]+){0,2}) *:(?: +|$)(?P<value>.*)")
+HEADER_ALONE = r"\S.{0,30}\d:\d\d:\d\d(?: [AP]M)? [\w$]+\.[\w.$]+(?: [\w$<>]+)?\r?"
+_HEADER_ABOVE = re.compile(rf"^{HEADER_ALONE}\n[A-Z]\w{{2,13}}: ", re.MULTILINE)
 _GAP = re.compile(r"\n\r?\n")
 _POSTGRES_ROW = re.compile(
     r'\d{4}-\d\d-\d\d [\d:.]+ \S+,(?:"[^"]*")?,(?:"[^"]*")?,\d+,.*,[A-Z]{3,7}\d?,\w{5},'
@@ -51,6 +55,9 @@ class Layout:
     batched: bool = False  # One line holds many records.
     element: str = ""  # The XML element of each record.
     slow_queries: bool = False
+    labelled: str = ""  # Each record is lines of "Name: value", and this name opens it.
+    header_above: bool = False  # A record's stamp and source stand on the line above its level.
+    margin: str = ""  # Every line is indented by this, as in a log that was pasted.
     counted: bool = False  # Each syslog message has its length before it, and no newline after.
     runtime: str = ""  # "cri", "json-file" or "driver": how a long line comes in pieces.
     dated: bool = False  # Its own stamps have a date and open their lines. Others are not times.
@@ -82,6 +89,8 @@ def _form_of(sample: str) -> Layout:
     if sample.startswith("#") and (columns := declared_columns(sample)):
         row = next((row for row in sample.split("\n", 40) if row[:1] not in "#\r"), "")
         return Layout("\t" if "\t" in row else " ", columns, commented=True)
+    if opener := _opening_label(sample):
+        return Layout(labelled=opener)
     if table := _table(sample):
         return table
     starts = sample.split("\n", 3)[:3]
@@ -91,6 +100,8 @@ def _form_of(sample: str) -> Layout:
         counted=bool(_COUNTED.match(sample)),
         runtime=_runtime(sample),
         dated=dated > 2 and 2 * dated > len(_TIMED.findall(sample, 0, 4096)),
+        header_above=len(_HEADER_ABOVE.findall(sample, 0, 16384)) > 1,
+        margin=_margin(sample),
         paragraphs=_has_paragraphs(sample),
     )
 
@@ -99,7 +110,7 @@ def _table(sample: str) -> Layout | None:
     rows, logged = sample[:8192].split("\n", HEADER_WITHIN_ROWS + 1), 0
     for number, row in enumerate(rows[:HEADER_WITHIN_ROWS], start=1):
         # What stands above a header is left out, so it must not be a log.
-        if (logged := logged + bool(row.startswith("{") or _TIMED.match(row))) > MAX_TIMED_TITLES:
+        if (logged := logged + bool(row.startswith("{") or _TIMED.match(row))) > MAX_TITLES:
             break
         for delimiter in () if row[:1].isdigit() or row.startswith("{") else ",;\t|":
             if delimiter in row and (columns := _header(row, delimiter, number == 1)):
@@ -107,6 +118,27 @@ def _table(sample: str) -> Layout | None:
                 if number <= MAX_TITLE_ROWS or 2 * below.count(delimiter) >= len(columns):
                     return Layout(delimiter, columns, number)
     return None
+
+
+def _margin(sample: str) -> str:
+    lines = [line for line in sample[:4096].split("\n")[:-1] if line.strip()]
+    indents = Counter(line[: len(line) - len(line.lstrip(" \t"))] for line in lines)
+    stamped = [line for line in lines if _DATED.match(line.lstrip())]
+    if len(stamped) < 3 or indents[""] > MAX_TITLES or not all(x[0].isspace() for x in stamped):
+        return ""
+    return min(indents.keys() - {""}, key=len)
+
+
+def _opening_label(sample: str) -> str:
+    """The first label of a list whose records each have a time and a message."""
+    lines = sample[:8192].splitlines()[:-1]
+    labels = [match["name"] for match in map(LABELLED.match, lines) if match]
+    if 3 * len(labels) < len(lines) or _DATED.search(sample, 0, 8192):
+        return ""
+    counts = Counter(map(plain_name, labels))
+    has = (any(counts[name] > 1 for name in names(role)) for role in ("time", "message"))
+    opener = next((label for label in labels if counts[plain_name(label)] > 1), "")
+    return opener if all(has) and labels.index(opener) < MAX_TITLES else ""
 
 
 def _has_paragraphs(sample: str) -> bool:

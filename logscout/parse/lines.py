@@ -43,6 +43,8 @@ class LineReader:
     def read(self, line: str) -> Record:
         line = whole_line(line)
         text = _with_newlines(line)
+        if self.layout.margin and text.startswith(self.layout.margin):
+            text = part(text, len(self.layout.margin))
         try:
             record = self._read_row(line) or self._read_text(text, 0, self.layout.dated)
         except TooSlow as error:
@@ -124,6 +126,10 @@ class LineReader:
         record = _read_plain(text)
         if record.level is None and timed and record.loose_stamp:
             return Record(text, text)
+        if record.level == Level.INFO:  # A supervisor says that of whatever its child prints.
+            relayed = read_header(first_line(record.message, READ_CHARS))
+            if relayed.stamp and relayed.level is not None:
+                record.level = max(relayed.level, Level.INFO)
         if prefix := client_stamp(first):
             inner = self._behind(prefix, text, depth, timed)
             if inner and (inner.level is not None or record.level is None):

@@ -131,6 +131,7 @@ ENVELOPES = {
     "aws": _each_line("2025-03-11T09:11:40.120000+00:00 ecs/shop/0f3a5c7e9b1d "),
     "header on each line": _each_line("2025-03-11 09:11:40.120 41 ERROR shop.api [-] "),
     "paragraphs": lambda message, _: f"{stamp(700)} ERROR\nPID : 4\n{message}\n".split("\n") * 4,
+    "labels": lambda message, _: f"Date: {stamp(700)}\nMessage: ERROR {message}\n".split("\n") * 3,
     "batch": lambda message, _: [json.dumps({"Records": [_record(message)] * 2})],
     "loki": lambda message, _: [_loki(f"ERROR {message}")],
     "xml": lambda message, _: _xml(message).split("\n"),

@@ -82,6 +82,12 @@ def test_a_planted_secret_comes_out_of_no_door(envelope, seed):
     assert secret in "".join(from_the_library("x.log", redact=False))
 
 
+def test_a_secret_on_the_next_line_of_an_xml_record_cannot_be_searched_for():
+    secret = a_secret(random.Random(0))
+    write("x.log", ENVELOPES["xml"](f"client_secret: |\n    {secret}", None))
+    assert logscout.Logs("x.log").search(secret).total == 0
+
+
 def test_many_more_shapes_are_found_and_pass_the_bulk_screen():
     rng = random.Random(0)
     secrets = [a_secret(rng) for _ in range(5000)]

@@ -27,6 +27,9 @@ PREFIXES = {
     "stern, a stateful set": ("db-0 db ", {"pod": "db-0"}),
     "grep": ("logs/api.log:12:", {"file": "logs/api.log"}),
     "grep -n": ("12:", {}),
+    "fly": ("2025-03-11T09:06:17Z app[e2865641be9786] ams [info]", {"region": "ams"}),
+    "cf": ("   2025-03-11T09:06:17.12+0000 [APP/WEB/0] ERR ", {"instance": "APP/WEB/0"}),
+    "service wrapper": ("INFO   | jvm 1    | 2025/03/11 09:06:17 | ", {}),
     "heroku": ("2025-03-11T09:06:17.120441+00:00 app[web.1]: ", {"instance": "web.1"}),
     "syslog with its length": ("99 <14>1 2025-03-11T09:06:17Z web1 api 7 - - ", {"host": "web1"}),
     "unknown": ("2025-03-11 09:06:17 web1.example ", {"host": "web1.example"}),
@@ -100,6 +103,7 @@ def test_json_that_a_debug_line_quotes_is_no_failure(line):
 
 
 HEADERS = {
+    "logcat": "2025-03-11 09:06:17.120  8123  8190 E Cart    : {}",
     "oslo": "2025-03-11 09:06:17.120 2211 ERROR shop.api.orders {}",
     "oslo with a request": "2025-03-11 09:06:17.120 2211 ERROR shop.api [req-0a1b - - -] {}",
     "airflow": "[2025-03-11 09:06:17,120] ERROR - {}",
@@ -180,6 +184,16 @@ REPORTS = {
         "CALLED  : write",
         "",
     ],
+    "a list of labels": [
+        "Event[0]:",
+        "  Log Name: Application",
+        "  Date: 2025-03-11T09:06:17.1200000Z",
+        "  Level: Error",
+        "  Description: ",
+        "The queue says enospc.",
+        "",
+    ],
+    "java.util.logging": ["Mar 11, 2025 9:06:17 AM com.shop.Cart load", "GRAVE: enospc"],
     "a header alone": [
         "[2025/03/11 09:06:17.120441,  0] ../../source3/smbd/open.c:78(open_file)",
         "  open failed: enospc",
@@ -230,6 +244,12 @@ def test_a_legend_above_a_tables_header_is_left_out_but_a_log_is_not():
     table = ["ID,Date,Time,Description", *["10,03/21/25,09:06:17,Assign"] * 3]
     assert len(read([f"{n}\tA lease was denied." for n in range(20)] + table)) == 3
     assert len(read(plain(chatter(8)) + table, "y.log")) == 12
+
+
+def test_a_log_that_was_pasted_with_an_indent_reads_as_it_did():
+    lines = [*plain(chatter(9)), f"{stamp(9)} ERROR no price", *TRACEBACK, *plain(chatter(3))]
+    pasted = write("y.log", ["Here is the log:", "", *(f"    {line}" for line in lines)])
+    assert counts(pasted) == counts(write("x.log", lines)) | {"Here is the log:": 1}
 
 
 def test_a_slow_query_is_one_event_with_its_time_and_duration():
@@ -412,6 +432,9 @@ LEVELS = {
         "[2025-03-11 09:06:17 +0000] error/Listener: no route",
         '<![LOG[No cart]LOG]!><time="09:06:17.120+000" date="03-11-2025" component="Shop"'
         ' context="" type="3" thread="4" file="cart.cpp:2">',
+        "[3/11/25 9:06:17:898 UTC] 0000002c FreePool      E   no connection is left",
+        f"{AT} INFO [child] 09:06:17.120 request_id=4f2a [error] no cart",
+        f"{AT} INFO [child] [ERROR] no cart",
         "worker 0 failed",
         "GPU 0 error: fell off the bus",
     ],
@@ -430,6 +453,8 @@ LEVELS = {
         "web1 : ok=11   changed=4    unreachable=0    failed=0",
         "Last_errno: 0",
         "12 passed 0 failed",
+        "copied 529 files, none failed",
+        f"{AT} INFO [uvicorn.error] Started server process",
         f"{AT} | SUCCESS  | shop:retry:9 - the failed order is stored",
         f"{AT} E = 3",
     ],
