@@ -105,7 +105,7 @@ def joined(parts: Iterable[str], between: str = "") -> str:
 
 def decoded_from(written: str, decoded: str, escape: re.Pattern[str]) -> str:
     """`decoded`, where each escape in `written` has become one character."""
-    if len(written) == len(decoded):
+    if written == decoded:
         return spanned(decoded, runs_of(written))
     parts, done, length = [], 0, 0
     for found in escape.finditer(written):

@@ -82,9 +82,11 @@ def test_a_planted_secret_comes_out_of_no_door(envelope, seed):
     assert secret in "".join(from_the_library("x.log", redact=False))
 
 
-def test_a_secret_on_the_next_line_of_an_xml_record_cannot_be_searched_for():
+@pytest.mark.parametrize("envelope", ["xml", "csv"])
+def test_a_line_break_inside_a_record_still_ties_a_secret_to_its_name(envelope):
     secret = a_secret(random.Random(0))
-    write("x.log", ENVELOPES["xml"](f"client_secret: |\n    {secret}", None))
+    write("x.log", ENVELOPES[envelope](f"rq-1234 broke client_secret: |\n    {secret}", None))
+    assert secret not in from_every_door("x.log")
     assert logscout.Logs("x.log").search(secret).total == 0
 
 
