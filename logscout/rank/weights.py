@@ -10,6 +10,7 @@ ORDINARY = 2.5
 SURGE_RATIO = 4.0
 SLOWDOWN_RATIO = 3.0
 SLOWDOWN_MS = 20.0
+BLIP_MS = 3000  # A slowdown that is over this soon, as at a reload, is none.
 SILENCE_RATIO = 4.0  # Against the longest other pause.
 USUAL_SUCCESSOR = 0.97  # The share of a step's occurrences that its successor must follow.
 

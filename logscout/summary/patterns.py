@@ -64,7 +64,8 @@ def _join_siblings(templates: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     words = pl.concat(_candidate_words(part, rules) for part in templates.iter_slices(_BATCH))
     siblings = pl.len().over("family")
     # Two are enough where one is masked there already, or where both have plainly a name.
-    telling = (pl.col("blank").any() | pl.col("named").all()).over("family")
+    alike = pl.col("named").all() & (pl.col("brackets").n_unique() == 1)
+    telling = (pl.col("blank").any() | alike).over("family")
     chosen = (
         words.with_columns(siblings=siblings)
         .filter((siblings >= MIN_SIBLINGS) | (telling & (siblings > 1)))
@@ -101,5 +102,6 @@ def _candidate_words(templates: pl.DataFrame, rules: Rules) -> pl.DataFrame:
             family=others.hash(),
             blank=name == BLANK,
             named=name.str.contains(_NAME),
+            brackets=name.str.replace_all(r"[^\[\](){}]", ""),
         )
     )

@@ -199,6 +199,13 @@ def test_a_slowdown_across_units_and_no_alarm_for_a_counter():
     assert re.fullmatch(r"slower: typically 2\d ms, now 2.0 s", finding.why[0])
 
 
+@pytest.mark.parametrize(("seconds", "verdict"), [(2, "clean"), (10, "incident")])
+def test_a_slow_moment_is_no_incident(seconds, verdict):
+    slow = range(1000, 1000 + 40 * seconds)
+    lines = [(n / 40, "INFO", f"search took {900 if n in slow else 20}ms") for n in range(2000)]
+    assert logscout.scan(write("x.log", plain(lines))).verdict == verdict
+
+
 def test_a_shift_in_status_codes():
     lines = [(at / 2, "INFO", f"GET /account {401 if at > 800 else 200}") for at in range(1200)]
     digest = logscout.scan(write("x.log", plain(lines)))

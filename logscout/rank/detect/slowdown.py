@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from logscout.parse.stamps import Clock
 from logscout.rank.series import Series, best_stretch
 from logscout.rank.suspect import Pick, Suspect
-from logscout.rank.weights import EDGE, SLOWDOWN_MS, SLOWDOWN_RATIO
+from logscout.rank.weights import BLIP_MS, EDGE, SLOWDOWN_MS, SLOWDOWN_RATIO
 from logscout.scan.kernel.tables import STEPS_PER_DOUBLING, THOUSANDTHS
 
 MIN_EVENTS = 6
@@ -44,6 +45,8 @@ def detect_slowdown(series: Series) -> Suspect | None:
     suspect = series.suspect(
         why, float(surprise), int(bins[start]), int(bins[stop - 1]) + 1, "slow"
     )
+    if stop < len(bins) and suspect.axis != Clock.NONE and suspect.last - suspect.first < BLIP_MS:
+        return None
     # The first bin holds fast events too, so the example comes from the slowest of the next few.
     slowest = start + int(np.argmax(doublings[start : min(stop, start + 4)]))
     suspect.picks.append(Pick(series.first_from(bins[slowest])[1], "hit", 1.0))
