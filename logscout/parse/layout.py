@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -67,7 +68,13 @@ class Layout:
 
 
 def sniff(sample: str, date_order: str | None) -> Layout:
-    return replace(_form_of(sample), date_order=date_order, scale=likeliest_scale(sample))
+    return _completed(_form_of(sample), date_order, likeliest_scale(sample))
+
+
+@functools.lru_cache(maxsize=64)
+def _completed(form: Layout, date_order: str | None, scale: str | None) -> Layout:
+    """Thousands of files share a few layouts."""
+    return replace(form, date_order=date_order, scale=scale)
 
 
 def declared_columns(text: str) -> tuple[str, ...]:
@@ -121,6 +128,8 @@ def _table(sample: str) -> Layout | None:
 
 
 def _margin(sample: str) -> str:
+    if "\n " not in sample and "\n\t" not in sample:
+        return ""
     lines = [line for line in sample[:4096].split("\n")[:-1] if line.strip()]
     indents = Counter(line[: len(line) - len(line.lstrip(" \t"))] for line in lines)
     stamped = [line for line in lines if _DATED.match(line.lstrip())]

@@ -69,6 +69,8 @@ def show_lines(
         range(len(excerpts)),
         key=lambda i: abs(excerpts[i].line - first) * (2 if excerpts[i].line < first else 1),
     )
+    if excerpts and not unread:
+        high = max(min(high, excerpts[-1].line), first)  # The file may end sooner.
     total = high - low + 1 if unread else len({excerpt.line for excerpt in excerpts})
 
     def build(count: int) -> Answer:

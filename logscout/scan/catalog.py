@@ -21,7 +21,7 @@ from logscout.scan.repeats import find_repeats, opening_of
 from logscout.secrets.paths import find_path, hide_path
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     source: Source
     layout: Layout

@@ -16,7 +16,7 @@ from logscout.scan.workers import run_in_order
 _STEP_BYTES = 256 << 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ChunkFacts:
     size: Size
     times: tuple[int, int] | None  # The least and the greatest, as stamped.
@@ -26,7 +26,7 @@ class ChunkFacts:
     understood: Tally
 
 
-@dataclass
+@dataclass(slots=True)
 class Extent:
     entry: Entry
     log: str

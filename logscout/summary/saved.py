@@ -18,13 +18,14 @@ from logscout.summary.scanner import Progress, Scan, Scanner
 
 # Less text than this is scanned again as quickly as it is loaded.
 MIN_BYTES = 1 << 20
+MAX_FILES = 25_000  # Loading what is known of more would double the memory, and spare little time.
 Kept = TypeVar("Kept")
 
 
 def scan_of(catalog: Catalog, progress: Progress | None = None) -> Scan:
     name = _name_for("scan", catalog)
     scanner: Scanner = _recall(name) or Scanner()
-    if scanner.feed(catalog, progress) and scanner.snapshot().text_bytes >= MIN_BYTES:
+    if scanner.feed(catalog, progress) and _is_worth_saving(scanner.snapshot()):
         cache.remember(name, pickle.dumps(scanner))
     return scanner.snapshot()
 
@@ -32,13 +33,17 @@ def scan_of(catalog: Catalog, progress: Progress | None = None) -> Scan:
 def remembered(catalog: Catalog, scan: Scan, question: object, work: Callable[[], Kept]) -> Kept:
     """Something that is worked out from these very files, and slow enough to keep."""
     sources = [entry.source for entry in catalog.entries]
-    if scan.text_bytes < MIN_BYTES or not all(source.written for source in sources):
+    if not (_is_worth_saving(scan) and all(source.written for source in sources)):
         return work()
     name = _name_for("answer", catalog, sources, question)
     kept: Kept | None = _recall(name)
     if kept is None:
         cache.remember(name, pickle.dumps(kept := work()))
     return kept
+
+
+def _is_worth_saving(scan: Scan) -> bool:
+    return scan.text_bytes >= MIN_BYTES and len(scan.extents) <= MAX_FILES
 
 
 def _recall(name: str) -> Any:

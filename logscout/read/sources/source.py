@@ -35,7 +35,7 @@ class SourceChanged(LogscoutError):
         return f"{self.args[0]} was rotated or rewritten during the scan: run it again"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Source:
     name: str
     path: str  # Absolute. A member's goes on from its archive's, as if that were a folder.
