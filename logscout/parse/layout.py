@@ -18,7 +18,8 @@ MAX_TITLE_ROWS = 12  # A header that is further down needs a row below it to mat
 MAX_TITLES = 3  # Of lines that look like the log's own, or stand outside its margin.
 LABELLED = re.compile(r" {0,4}(?P<name>[A-Z][A-Za-z]*(?: [A-Za-z]+){0,2}) *:(?: +|$)(?P<value>.*)")
 HEADER_ALONE = r"\S.{0,30}\d:\d\d:\d\d(?: [AP]M)? [\w$]+\.[\w.$]+(?: [\w$<>]+)?\r?"
-_HEADER_ABOVE = re.compile(rf"^{HEADER_ALONE}\n[A-Z]\w{{2,13}}: ", re.MULTILINE)
+_HEADER_ALONE = re.compile(HEADER_ALONE)
+_LEVEL_FIRST = re.compile(r"\n[A-Z]\w{2,13}: ")
 _GAP = re.compile(r"\n\r?\n")
 _POSTGRES_ROW = re.compile(
     r'\d{4}-\d\d-\d\d [\d:.]+ \S+,(?:"[^"]*")?,(?:"[^"]*")?,\d+,.*,[A-Z]{3,7}\d?,\w{5},'
@@ -35,14 +36,14 @@ _BATCH = re.compile(
 )
 _OWN_RECORD = re.compile(r'\s*\{[^\[]*?"(?:level|msg|message|severity)":')
 _XML = re.compile(rf"(?:\s*<[^<>]*>){{0,4}}?\s*<({ELEMENTS})[\s>]")
-_SLOW_QUERY = re.compile(r"^# Query_time: [\d.]+ +Lock_time:", re.MULTILINE)
+_SLOW_QUERY = re.compile(r"# Query_time: (?<![^\n].{14})[\d.]+ +Lock_time:")
 _COUNTED = re.compile(r"\d{1,6} <\d{1,3}>.*\d <\d{1,3}>")
 _DECLARED = re.compile(r"^#[Ff]ields(?:: |\t)(.*?)\r?$", re.MULTILINE)
 _DATED = re.compile(
     r"^\[?(?:\d{2,4}[-/.]\w{2,3}[-/.]\d{2,4}|(?:[A-Z][a-z]{2} +){1,2}\d\d?)[T :-]+\d\d?[:.]\d\d",
     re.MULTILINE,
 )
-_TIMED = re.compile(r"^.{0,40}?(?:\d:\d\d:\d\d|1\d{9})", re.MULTILINE)
+_TIMED = re.compile(r".{0,40}?(?:\d:\d\d:\d\d|1\d{9})")
 
 
 @dataclass(frozen=True)
@@ -101,16 +102,28 @@ def _form_of(sample: str) -> Layout:
     if table := _table(sample):
         return table
     starts = sample.split("\n", 3)[:3]
-    dated = len(_DATED.findall(sample, 0, 4096))
     return Layout(
         batched=any(_BATCH.match(line) and not _OWN_RECORD.match(line) for line in starts),
         counted=bool(_COUNTED.match(sample)),
         runtime=_runtime(sample),
-        dated=dated > 2 and 2 * dated > len(_TIMED.findall(sample, 0, 4096)),
-        header_above=len(_HEADER_ABOVE.findall(sample, 0, 16384)) > 1,
+        dated=_is_dated(sample),
+        header_above=_has_headers_above(sample),
         margin=_margin(sample),
         paragraphs=_has_paragraphs(sample),
     )
+
+
+def _is_dated(sample: str) -> bool:
+    """Whether most of the lines that have a time open with a date."""
+    lines = sample[:4096].split("\n")
+    others = [line for line in lines if not _DATED.match(line)]
+    return len(lines) - len(others) > max(2, sum(bool(_TIMED.match(line)) for line in others))
+
+
+def _has_headers_above(sample: str) -> bool:
+    ends = (level.start() for level in _LEVEL_FIRST.finditer(sample, 0, 16384))
+    above = (sample[sample.rfind("\n", 0, end) + 1 : end] for end in ends)
+    return sum(bool(_HEADER_ALONE.fullmatch(line)) for line in above) > 1
 
 
 def _table(sample: str) -> Layout | None:
@@ -128,7 +141,7 @@ def _table(sample: str) -> Layout | None:
 
 
 def _margin(sample: str) -> str:
-    if "\n " not in sample and "\n\t" not in sample:
+    if _DATED.match(sample) or ("\n " not in sample and "\n\t" not in sample):
         return ""
     lines = [line for line in sample[:4096].split("\n")[:-1] if line.strip()]
     indents = Counter(line[: len(line) - len(line.lstrip(" \t"))] for line in lines)
@@ -140,6 +153,8 @@ def _margin(sample: str) -> str:
 
 def _opening_label(sample: str) -> str:
     """The first label of a list whose records each have a time and a message."""
+    if _DATED.match(sample):
+        return ""
     lines = sample[:8192].splitlines()[:-1]
     labels = [match["name"] for match in map(LABELLED.match, lines) if match]
     if 3 * len(labels) < len(lines) or _DATED.search(sample, 0, 8192):
@@ -151,6 +166,8 @@ def _opening_label(sample: str) -> str:
 
 
 def _has_paragraphs(sample: str) -> bool:
+    if "\n\n" not in sample and "\n\r\n" not in sample:
+        return False
     whole = [block.strip("\r\n") for block in _GAP.split(sample[:16384])[:-1]]
     opened = [block for block in whole if _DATED.match(block) and len(_DATED.findall(block)) == 1]
     long = [block for block in opened if re.search(r"\n\S.*\n\S", block)]

@@ -59,7 +59,10 @@ def likeliest_scale(sample: str) -> str | None:
     None where that is the usual scale for these numbers.
     """
     data = sample.encode(errors="replace")
-    if not _NUMBERED.search(data, 0, 2000):
+    opening = data[:2000].lower()
+    if not (
+        any(n in opening for n in (b"level", b"lvl", b"severity")) and _NUMBERED.search(opening)
+    ):
         return None
     lines = ((_NUMBERED.search(line), line) for line in data.split(b"\n"))
     seen = Counter((int(found[1]), bool(TROUBLE.search(line))) for found, line in lines if found)

@@ -48,7 +48,8 @@ def with_date_orders(files: list[File], notices: list[Notice]) -> list[File]:
 
 
 def _has_open_dates(opening: str, reader: LineReader) -> bool:
-    if reader.layout.date_order or not _DATE.search(opening):
+    year_first = reader.layout.dated and opening[:4].isdecimal()
+    if reader.layout.date_order or year_first or not _DATE.search(opening):
         return False
     lines = itertools.islice(filter(_DATE.search, opening.split("\n")), 3)
     return any(_DATE.search(_stamp_of(line, reader)) for line in lines)
