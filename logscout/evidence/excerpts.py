@@ -145,7 +145,7 @@ def _weigh_trace(lines: Sequence[Line]) -> list[float]:
             shares[index] = 0.9
         elif line.part in (Part.BLANK, Part.LINK, Part.TRACEBACK) or line.library:
             continue
-        elif not (above.part == Part.FRAME and above.template.lstrip("|> ").startswith("File ")):
+        elif not above.python_frame:
             shares[index] = (0.45 if line.part == Part.FURNITURE else 0.8) * 0.9**others
             others += 1
     for index in range(1, len(lines)):
@@ -158,8 +158,7 @@ def _weigh_trace(lines: Sequence[Line]) -> list[float]:
 
 def _distance(lines: Sequence[Line], index: int, cause: int) -> int:
     """Python prints an exception's frames above it, and the other runtimes below."""
-    python = lines[index].template.lstrip("|> ").startswith("File ")
-    return abs(index - cause) + len(lines) * ((index > cause) == python)
+    return abs(index - cause) + len(lines) * ((index > cause) == lines[index].python_frame)
 
 
 def _lines_down(raw: str, text: str) -> int:

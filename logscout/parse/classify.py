@@ -144,7 +144,7 @@ def _line(record: Record, row: dict[str, Any], inner: tuple[Line, ...]) -> Line:
         record.headed,
         record.level,
         record.headed and bool(row["indent"] or record.header_indent()),
-        row["frame"] and record.message.lstrip("|> ").startswith('File "'),
+        row["frame"] and row["template"].lstrip("|> ").startswith('File "'),
         row["data"] or (record.lacks_message and not (record.stamp or record.access)),
         row["pardon"],
         inner,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -112,9 +113,7 @@ def holds_open(line: Line) -> bool:
 
 def split_events(lines: Sequence[Line]) -> list[Event]:
     events: list[Event] = []
-    if not lines:
-        return events
-    for index, (line, following) in enumerate(zip(lines, [*lines[1:], None], strict=True)):
+    for index, (line, following) in enumerate(itertools.zip_longest(lines, lines[1:])):
         if not (events and events[-1].takes(line, following)):
             if line.part == Part.BLANK:
                 continue

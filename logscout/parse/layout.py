@@ -36,7 +36,7 @@ _BATCH = re.compile(
 )
 _OWN_RECORD = re.compile(r'\s*\{[^\[]*?"(?:level|msg|message|severity)":')
 _XML = re.compile(rf"(?:\s*<[^<>]*>){{0,4}}?\s*<({ELEMENTS})[\s>]")
-_SLOW_QUERY = re.compile(r"# Query_time: (?<![^\n].{14})[\d.]+ +Lock_time:")
+_SLOW_QUERY = re.compile(r"\n# Query_time: [\d.]+ +Lock_time:")
 _COUNTED = re.compile(r"\d{1,6} <\d{1,3}>.*\d <\d{1,3}>")
 _DECLARED = re.compile(r"^#[Ff]ields(?:: |\t)(.*?)\r?$", re.MULTILINE)
 _DATED = re.compile(
@@ -92,7 +92,7 @@ def _form_of(sample: str) -> Layout:
         return Layout(",", tuple(names("postgres_csv")))
     if xml := _XML.match(sample):
         return Layout(element=xml[1])
-    if _SLOW_QUERY.search(sample, 0, 4096):
+    if _SLOW_QUERY.search(f"\n{sample[:4096]}"):
         return Layout(slow_queries=True)
     if sample.startswith("#") and (columns := declared_columns(sample)):
         row = next((row for row in sample.split("\n", 40) if row[:1] not in "#\r"), "")

@@ -218,20 +218,22 @@ def _add_groups(record: Record, groups: dict[str, str], shown: bool) -> None:
     if any(value in named.get("stream", "") for name, value in named.items() if name != "stream"):
         del named["stream"]
     for name, value in named.items():
-        record.fields.append(Field(name, value, role := role_of(name), shown))
-        if role == Role.INSTANCE:
-            record.instance = record.instance or value
+        _add_field(record, name, value, shown)
 
 
 def _add_labels(record: Record, labels: str, shown: bool) -> None:
     """They are written as {app="api", pod="api-0"}."""
     for label in _LABEL.finditer(labels):
         name, value = group(labels, label, 1), group(labels, label, 2)
-        record.fields.append(Field(name, value, role := role_of(name), shown))
-        if role == Role.INSTANCE:
-            record.instance = record.instance or value
-        elif role == Role.SERVICE:
+        if _add_field(record, name, value, shown) == Role.SERVICE:
             record.service = record.service or value
+
+
+def _add_field(record: Record, name: str, value: str, shown: bool) -> Role:
+    record.fields.append(Field(name, value, role := role_of(name), shown))
+    if role == Role.INSTANCE:
+        record.instance = record.instance or value
+    return role
 
 
 def _keep_name_with_secret(record: Record) -> None:

@@ -85,6 +85,9 @@ class Record:
     flaw: str = ""  # What could not be read.
     guess: str = ""  # What was assumed.
 
+    def whole_stamp(self) -> str:
+        return joined([self.day, self.stamp], " ")
+
     def header_indent(self) -> str:
         """Taking a header off takes the message's indent with it. The first space is no indent."""
         header = self.text.removesuffix(self.message)

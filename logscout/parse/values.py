@@ -44,8 +44,9 @@ def read_values(record: Record, rules: Rules) -> None:
             setattr(record, name, value)
             if name == "status":
                 record.kept.append((lead[-1:], value))
+    with_extras = joined([first, part(record.extras, 0, READ_CHARS)], " ")
     if not record.duration:
-        _read_duration(record, joined([first, part(record.extras, 0, READ_CHARS)], " "), rules)
+        _read_duration(record, with_extras, rules)
     for name, value, _ in find_values(rules["flow"], part(record.text, 0, READ_CHARS)):
         setattr(record, name, getattr(record, name) or value)
     if not record.access and _DIGIT.search(message):
@@ -55,7 +56,7 @@ def read_values(record: Record, rules: Rules) -> None:
                 record.kept.append((lead, value))
     record.exact.append(record.status)
     if not record.access:
-        _read_result(record, joined([first, part(record.extras, 0, READ_CHARS)], " "), rules)
+        _read_result(record, with_extras, rules)
     if ditto := rules["repeat"].first(first):
         record.repeats, record.ditto = group(first, ditto[1], "repeats"), True
         record.streams = ()  # It follows whoever wrote the line above.

@@ -29,7 +29,6 @@ Detector = Callable[[Series], Suspect | None]
 
 MAX_SUSPECTS = 40
 MAX_STEADY_FINDINGS = 5
-CLOSE_MS = 5000
 
 
 def rank_system(summary: Summary) -> Ranking:
@@ -74,7 +73,7 @@ def rank_system(summary: Summary) -> Ranking:
 
 def _began_with(noise: Suspect, lead: Suspect) -> bool:
     """Only the top of the background is shown, and a lone warning here may be the missing clue."""
-    return noise.axis == lead.axis and lead.first - CLOSE_MS <= noise.first <= lead.last
+    return noise.axis == lead.axis and lead.first - weights.LEAD_UP_MS <= noise.first <= lead.last
 
 
 def _detect(timeline: Timeline, finder: TriggerFinder) -> tuple[list[Suspect], list[Suspect]]:

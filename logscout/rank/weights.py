@@ -18,6 +18,8 @@ USUAL_SUCCESSOR = 0.97  # The share of a step's occurrences that its successor m
 EDGE = 0.04
 # A failure can set off others until this share of the span after its last line.
 REACH = 0.15
+# Background that starts during the first finding, or this long before it, is listed first.
+LEAD_UP_MS = 5000
 
 # A line's claim to be the trigger is its surprise at lying just before the onset, plus its words.
 CHANGE_WORDS = 2.0

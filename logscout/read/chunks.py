@@ -56,10 +56,6 @@ class Text:
         return bytes(memoryview(self.data)[start:stop])
 
     @property
-    def lead(self) -> bytes:
-        return self.between(0, self.own_start)
-
-    @property
     def own(self) -> bytes:
         return self.between(self.own_start, self.own_stop)
 

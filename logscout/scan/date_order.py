@@ -95,8 +95,7 @@ def _first_date(opening: str, reader: LineReader) -> date | None:
 
 
 def _stamp_of(line: str, reader: LineReader) -> str:
-    record = reader.read(line.rstrip("\r"))
-    return f"{record.day} {record.stamp}".strip()
+    return reader.read(line.rstrip("\r")).whole_stamp().strip()
 
 
 def _dates_in(text: str) -> Iterator[Written]:

@@ -12,7 +12,7 @@ from logscout.parse.events import MAX_HELD, holds_open
 from logscout.parse.lines import LineReader
 from logscout.parse.page import is_tidy
 from logscout.parse.record import Record
-from logscout.parse.spans import joined, part, span_of
+from logscout.parse.spans import part, span_of
 from logscout.parse.stamps import place_in_stamp
 from logscout.scan.kernel.tables import Flag
 from logscout.scan.shapes import Shapes
@@ -39,7 +39,7 @@ class Sample:
 
     @functools.cached_property
     def stamp(self) -> Spelling:
-        return self.slots.spelling(joined([self.record.day, self.record.stamp], " "))
+        return self.slots.spelling(self.record.whole_stamp())
 
 
 def plan_of(

@@ -96,7 +96,7 @@ def _start_of(sample: str, reader: LineReader) -> _Start | None:
 
 def _time_of(line: str, reader: LineReader) -> int | None:
     record = reader.read(line.rstrip("\r"))
-    stamp = read_stamp(f"{record.day} {record.stamp}".strip(), reader.layout.date_order)
+    stamp = read_stamp(record.whole_stamp().strip(), reader.layout.date_order)
     return stamp.ms if stamp else None
 
 
