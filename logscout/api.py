@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -89,7 +90,7 @@ class Logs:
         return trace(self.summary, wanted, self.redact, self._limit(budget))
 
     def find_file(self, name: str) -> int:
-        """Which of these logs a name means: all of it as it was given, or its unique ending."""
+        """Which of these logs a name means: all of it as given, its ending, or its short form."""
         sources = [entry.source for entry in self.catalog.entries]
         name = os.path.normpath(name)
         for tail in (False, True):
@@ -98,6 +99,7 @@ class Logs:
                 for index, source in enumerate(sources)
                 if (
                     source.path.endswith(os.sep + name)
+                    or ("*" in name and fnmatch.fnmatchcase(source.path, f"*{name.lstrip('.')}"))
                     if tail
                     else name in (source.name, source.path)
                 )

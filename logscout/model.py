@@ -11,8 +11,10 @@ DEFAULT_BUDGET = 4000
 MIN_BUDGET = 200
 
 Verdict = Literal["incident", "steady", "clean"]
-Symptom = Literal["error", "warning", "slow", "silent", "skipped", "step"]
-Role = Literal["hit", "change", "trace", "context"]
+Symptom = Literal["error", "warning", "slow", "silent", "rising", "skipped", "step"]
+Role = Literal["hit", "change", "unusual", "trace", "context"]
+State = Literal["ongoing", "recovered", "unknown"]
+Confidence = Literal["high", "medium", "low"]
 
 
 class LogscoutError(Exception):
@@ -108,6 +110,44 @@ class Finding:
     trend: tuple[int, ...] = ()  # Events in equal slices of the logs' time span.
     onset: int | None = None  # Index into the trend.
     source_files: tuple[str, ...] = ()  # The application's frames, innermost first.
+    score: float = 0.0
+    features: tuple[tuple[str, float], ...] = ()  # What each added to the score.
+
+
+@dataclass(frozen=True)
+class Impact:
+    failed: int
+    of: int
+    what: str  # What is counted: "POST /checkout", "requests" or "events".
+    usual: float | None  # The share that fails at other times, if there are any.
+    service: str | None
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A value, with its share of the failing events and of the others."""
+
+    field: str
+    value: str
+    failing: float
+    others: float
+
+
+@dataclass(frozen=True)
+class Episode:
+    """A stretch of time in which something was wrong."""
+
+    start: str | None  # ISO 8601, like a finding's times.
+    end: str | None
+    state: State
+    when: str  # For reading.
+    what: str  # The template of its likeliest cause.
+    findings: tuple[str, ...]  # Those of its findings that the digest holds, likeliest cause first.
+    confidence: Confidence
+    candidates: tuple[str, ...] = ()  # Where confidence is low, the findings that could be it.
+    impact: Impact | None = None
+    scope: tuple[Scope, ...] = ()
+    recovery: Excerpt | None = None  # The change or unusual line just before it ended.
 
 
 @dataclass(frozen=True)
@@ -189,6 +229,7 @@ class Omitted:
     findings: int = 0
     background: int = 0
     commands: tuple[str, ...] = ()
+    episodes: int = 0
 
 
 @dataclass(frozen=True)
@@ -212,6 +253,7 @@ class Digest:
     understood: tuple[Understood, ...] = ()
     not_understood: tuple[str, ...] = ()  # The first of the losses: files of which little was.
     mostly_unknown: bool = False  # Those hold most of the events, so the verdict says little.
+    episodes: tuple[Episode, ...] = ()  # The first is the one that the findings begin with.
     # For charts and tables. These are outside the budget and never go to a model.
     slice_labels: tuple[str, ...] = ()
     activity: tuple[Activity, ...] = ()

@@ -52,6 +52,9 @@ def scan(
     fail_on_incident: Annotated[
         bool, Option("--fail-on-incident", help="Exit with 1 on an incident.")
     ] = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Also print each finding's features and score.")
+    ] = False,
     since: Since = None,
     until: Until = None,
     tz: Zone = None,
@@ -67,7 +70,7 @@ def scan(
         digest = logs.digest()
     from logscout.render.data import digest_json
     from logscout.render.markdown import report
-    from logscout.render.text import digest_text
+    from logscout.render.text import digest_text, explanation
 
     if page:
         write_html(page, digest)
@@ -77,6 +80,8 @@ def scan(
         emit(report(digest))
     else:
         present(digest_text(digest), lambda terminal: terminal.digest(digest))
+    if explain and not as_json:  # The JSON has the scores anyway.
+        emit(f"\n{explanation(digest)}")
     if page:
         notify(f"wrote {page}")
     if fail_on_incident and digest.verdict == "incident":

@@ -107,7 +107,7 @@ class Excerpter:
             if role != "trace" and not part and (hidden := record.hidden_count()):
                 clipped += f" … +{plural(hidden, 'field')}"
             own_code = lines[part].part == Part.FRAME and not lines[part].library
-            message = self._redact(_with_fields(record)) if role == "change" else ""
+            message = self._redact(_with_fields(record)) if role in ("change", "unusual") else ""
             found.append(
                 Candidate(row.position, part, number, clipped, role, weight, own_code, message)
             )

@@ -10,20 +10,20 @@ from logscout.evidence.excerpts import Candidate
 from logscout.evidence.gather import Gatherer
 from logscout.evidence.overview import Overview
 from logscout.evidence.redact import Redactor, one_line
-from logscout.evidence.values import names_in, places_in
+from logscout.evidence.values import names_in
 from logscout.model import Finding, Moment
 from logscout.parse.templates import CAUSE_MARK
 from logscout.rank.suspect import Ranking, Suspect
 from logscout.summary.summary import Summary
 
-MAX_FINDINGS = {"system": 14, "build": 40}
-SAMPLED_FINDINGS = 3
+MAX_FINDINGS = {"system": 30, "build": 40}
 MAX_SOURCE_FILES = 4
 MOMENT_CHARS = 80
 
 
 @dataclass(frozen=True)
 class Draft:
+    suspect: Suspect
     finding: Finding  # Without its excerpts.
     candidates: list[Candidate]
     moments: list[tuple[tuple[int, int], Moment]]  # Each with its axis and time.
@@ -32,16 +32,11 @@ class Draft:
 def draft_findings(
     ranking: Ranking, summary: Summary, gatherer: Gatherer, overview: Overview, redact: Redactor
 ) -> list[Draft]:
-    suspects = ranking.suspects[: MAX_FINDINGS[ranking.kind]]
+    suspects = _within_limit(ranking)
+    ids = _distinct_ids(suspects)
+    timed = {suspect for account in ranking.episodes[:1] for suspect in account.suspects}
     candidates = gatherer.gather(suspects)
     system = ranking.kind == "system"
-    sampled = [
-        s
-        for s in suspects[:SAMPLED_FINDINGS]
-        if system and s.kind in ("error", "warning") and not s.echo
-    ]
-    places = places_in(sampled, summary, gatherer.fetcher, redact)
-    ids = _distinct_ids(suspects)
     drafts = []
     shown: set[tuple[int, int]] = set()
     for suspect, pattern in zip(suspects, overview.describe(suspects), strict=True):
@@ -50,7 +45,7 @@ def draft_findings(
         if system and hits <= shown:  # It is part of a higher finding's report.
             continue
         shown |= {(c.position, c.part) for c in own if c.role in ("hit", "trace")}
-        values = names_in(suspect, summary) + places.get(suspect, []) if system else []
+        values = names_in(suspect, summary) if system else []
         finding = Finding(
             ids[suspect],
             suspect.kind,
@@ -66,20 +61,23 @@ def draft_findings(
             ids.get(suspect.follows) if suspect.follows else None,
             tuple(one_line(redact(value)) for value in values),
             overview.trend(suspect) if system else (),
-            overview.slice_of(suspect.axis, suspect.first)
-            if system and ranking.verdict == "incident"
-            else None,
+            overview.slice_of(suspect.axis, suspect.first) if suspect.features else None,
             _source_files(own, summary),
+            round(suspect.score, 2),
+            tuple((name, round(worth, 2)) for name, worth in suspect.features.items()),
         )
-        timed = system and ranking.verdict == "incident" and pattern.when
-        drafts.append(
-            Draft(
-                finding,
-                own,
-                _moments(suspect, finding, own, summary, overview) if timed else [],
-            )
-        )
+        is_timed = suspect in timed and pattern.when
+        moments = _moments(suspect, finding, own, summary, overview) if is_timed else []
+        drafts.append(Draft(suspect, finding, own, moments))
     return drafts
+
+
+def _within_limit(ranking: Ranking) -> list[Suspect]:
+    """However many findings one episode has, each other episode keeps its first."""
+    leads = {account.suspects[0] for account in ranking.episodes}
+    others = [suspect for suspect in ranking.suspects if suspect not in leads]
+    kept = leads.union(others[: MAX_FINDINGS[ranking.kind] - len(leads)])
+    return [suspect for suspect in ranking.suspects if suspect in kept]
 
 
 def _distinct_ids(suspects: Sequence[Suspect]) -> dict[Suspect, str]:
@@ -111,14 +109,12 @@ def _moments(
     overview: Overview,
 ) -> list[tuple[tuple[int, int], Moment]]:
     heads = {c.position: c for c in sorted(candidates, key=lambda c: c.weight) if not c.part}
-    # Whole-second stamps, and those of a request's start, can put an effect just before its cause.
     onset = suspect.first
-    if suspect.follows and (suspect.echo or suspect.follows.first <= suspect.latest_onset):
-        onset = max(onset, suspect.follows.first + 1)
     prefix = "" if suspect.kind in ("error", "warning") else f"{finding.why[0]}: "
     steps = [
         ("change", min(t.time, onset) - 1, t.time, t.position, t.service)
-        for t in suspect.triggers[:2]
+        for t in suspect.clues[:2]
+        if t.role == "change"
     ]
     steps.append(("failure", onset, suspect.first, suspect.picks[0].position, suspect.service))
     return [

@@ -21,6 +21,7 @@ from logscout.summary.summary import Summary
 LINES_ABOVE = 60
 LINES_BELOW = 100
 REPORT_LINES = 400
+SEARCHED_LINES = 2000
 RARE_COUNT = 3
 EVENTS_PER_RARITY = 1000  # In a short log, every line is rare.
 
@@ -39,7 +40,7 @@ class Gatherer:
 
     def gather(self, suspects: Sequence[Suspect]) -> dict[Suspect, list[Candidate]]:
         found: dict[Suspect, list[Candidate]] = defaultdict(list)
-        picks = [(pick, suspect) for suspect in suspects for pick in suspect.picks]
+        picks = [(self._found(pick), suspect) for suspect in suspects for pick in suspect.picks]
         held: dict[int, Row] = {}
         for pick, suspect in sorted(picks, key=lambda pair: pair[0].position):
             excerpter = Excerpter(self.fetcher.reader(file_of(pick.position)), self._redact)
@@ -59,6 +60,17 @@ class Gatherer:
                 found[suspect] += self._around(pick, excerpter)
         return found
 
+    def alone(self, pick: Pick) -> list[Candidate]:
+        excerpter = Excerpter(self.fetcher.reader(file_of(pick.position)), self._redact)
+        return excerpter.single(self.fetcher.around(pick.position, 0, 0)[0], pick.role, pick.weight)
+
+    def _found(self, pick: Pick) -> Pick:
+        if not pick.holding:
+            return pick
+        rows = reversed(self.fetcher.around(pick.position, SEARCHED_LINES, 0))
+        wanted = (row.position for row in rows if pick.holding.encode() in row.raw)
+        return pick._replace(position=next(wanted, pick.position))
+
     def _around(self, pick: Pick, excerpter: Excerpter) -> list[Candidate]:
         context = self._summary.catalog.options.context
         for reach in (LINES_BELOW, MAX_EVENT_LINES * 2):
@@ -73,6 +85,8 @@ class Gatherer:
         found = excerpter.event(event, pick.role, pick.weight)
         if pick.role == "hit":
             found += self._report(rows[at], excerpter)
+        if pick.role in ("change", "unusual"):
+            return found
         if context is None:
             nearby = excerpter.context(above, event[0], below, self._is_rare)
             return found + [

@@ -83,13 +83,7 @@ class Overview:
     def trend(self, suspect: Suspect) -> tuple[int, ...]:
         if suspect.axis != self.axis:
             return ()
-        whole_service = suspect.kind == "silent" and not suspect.echo
-        wanted = (
-            pl.col("service") == suspect.service
-            if whole_service
-            else pl.col("variant").is_in(suspect.variants)
-        )
-        return self._by_slice(self._main.filter(wanted))
+        return self._by_slice(self._main.filter(pl.col("variant").is_in(suspect.variants)))
 
     def activity(self) -> tuple[Activity, ...]:
         errors = pl.col("count") * (pl.col("level") >= Level.ERROR)

@@ -1,8 +1,8 @@
 """Packs ranked findings into a digest that fits its budget.
 
 Everything that could be shown gets a value, and the least valuable goes first: context, lower
-findings' traces, what exceeds the timeline's and the background's shares, lower findings, and last
-the first finding's own lines.
+findings' traces, the background, warnings, and only then the line and the exception of any distinct
+error. The first finding's own lines go last.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from logscout.evidence import commands
 from logscout.evidence.budget import fit
 from logscout.evidence.clip import clip
+from logscout.evidence.episodes import EpisodeWriter
 from logscout.evidence.excerpts import Candidate
 from logscout.evidence.findings import MAX_FINDINGS, Draft, draft_findings
 from logscout.evidence.gather import Gatherer
@@ -22,7 +23,7 @@ from logscout.evidence.notes import left_out, shown_notices
 from logscout.evidence.overview import Overview
 from logscout.evidence.redact import Redactor
 from logscout.evidence.understood import doubts_about, understood_of
-from logscout.model import Digest, Excerpt, Omitted
+from logscout.model import Digest, Episode, Excerpt, Omitted
 from logscout.notices import Gravity
 from logscout.rank.suspect import Ranking
 from logscout.summary.line_fetcher import file_of
@@ -30,17 +31,21 @@ from logscout.summary.summary import Summary
 from logscout.tokens import token_cost
 
 # The share of the budget that each section may take ahead of most findings' detail.
-SHARES = {"caveats": 0.25, "remarks": 0.08, "timeline": 0.1, "background": 0.1, "commands": 0.08}
+SHARES = {"caveats": 0.25, "remarks": 0.08, "episodes": 0.15, "background": 0.1, "commands": 0.08}
 RESERVED = {
     "caveats": 0.999,
     "remarks": 0.985,
-    "timeline": 0.62,
+    "episodes": 0.98,
     "background": 0.6,
     "commands": 0.975,
 }
 BEYOND_SHARE = 0.18
 # Each place down the ranking multiplies the worth of a finding's lines by this.
 RANK_DECAY = {"system": 0.93, "build": 1.0}
+# An error's line and exception are worth at least this, which is more than anyone's context.
+BREADTH = 0.87
+LOWER_HIT_CHARS = 300
+TIMELINE_FINDINGS = 7
 MAX_NOTICES = 50
 MAX_BACKGROUND = 15
 BACKGROUND_CHARS = 130
@@ -88,18 +93,21 @@ def pack(
         mostly_unknown=sum(f.events * (1 if f.file in unknown else -1) for f in understood) > 0,
     )
     items = [*_excerpt_items(drafts, ranking, overview, budget)]
-    moments = [moment for draft in drafts[:7] for moment in draft.moments]
+    moments = [moment for draft in drafts[:TIMELINE_FINDINGS] for moment in draft.moments]
+    moments.sort(key=lambda pair: pair[0])
+    writer = EpisodeWriter(summary, gatherer, overview, redact)
+    named = {draft.suspect: draft.finding.id for draft in drafts}
+    episodes = [writer.write(account, named) for account in ranking.episodes]
     noise = overview.describe(ranking.background[:MAX_BACKGROUND])
     noise = tuple(replace(p, template=clip(p.template, BACKGROUND_CHARS, 0)) for p in noise)
     leading = len(empty.not_understood)
-    notices = [*notices[:leading], *_period_notice(summary), *notices[leading:]]
+    asked = [*_period_notice(summary), *((Gravity.ASSUMED, said) for said in ranking.remarks)]
+    notices = [*notices[:leading], *asked, *notices[leading:]]
     grave = [text for gravity, text in notices if gravity < Gravity.REMARK]
     remarks = [text for _, text in notices[len(grave) : MAX_NOTICES]]
     items += _section_items("caveats", ((text, text) for text in grave), budget)
     items += _section_items("remarks", ((text, text) for text in remarks), budget)
-    items += _section_items(
-        "timeline", ((m, m[1].text + " " * 30) for m in moments if len(moments) > 1), budget
-    )
+    items += _section_items("episodes", ((e, f"{e.when} {e.what}") for e in episodes), budget)
     items += _section_items("background", ((p, p.template + " " * 40) for p in noise), budget)
     items += _section_items("commands", ((c, c) for c in _commands(drafts, summary)), budget)
     items.sort(key=lambda item: -item.value)
@@ -119,11 +127,8 @@ def pack(
         return replace(
             empty,
             findings=tuple(f if f.follows in ids else replace(f, follows=None) for f in findings),
-            timeline=tuple(
-                m
-                for _, m in sorted(sections["timeline"], key=lambda pair: pair[0])
-                if m.finding in ids
-            ),
+            timeline=tuple(m for _, m in moments if m.finding in ids and len(moments) > 1),
+            episodes=tuple(_with_only(ids, episode) for episode in sections["episodes"]),
             background=tuple(sections["background"]),
             notices=(*said, *left_out([gravity for gravity, text in notices if text not in said])),
             omitted=Omitted(
@@ -131,6 +136,7 @@ def pack(
                 len(drafts) - len(findings) + _never_drafted(ranking),
                 len(ranking.background) - len(sections["background"]),
                 tuple(sections["commands"]),
+                len(episodes) - len(sections["episodes"]) + ranking.more_episodes,
             ),
         )
 
@@ -140,6 +146,14 @@ def pack(
         activity=overview.activity(),
         patterns=overview.patterns(TABLE_PATTERNS),
     )
+
+
+def _with_only(shown: set[str], episode: Episode) -> Episode:
+    findings, candidates = (
+        tuple(name for name in names if name in shown)
+        for names in (episode.findings, episode.candidates)
+    )
+    return replace(episode, findings=findings, candidates=candidates)
 
 
 def _never_drafted(ranking: Ranking) -> int:
@@ -159,6 +173,10 @@ def _excerpt_items(
             value = candidate.weight * RANK_DECAY[ranking.kind] ** index
             if candidate.role != "hit":
                 value *= min(1, (SHORT_LINE / max(len(candidate.text), 1)) ** 0.15)
+            if not build and _is_gist(candidate, draft):
+                value = max(value, BREADTH + (1 - BREADTH) * value)
+            elif not build and not index and candidate.own_code:
+                value = max(value, candidate.weight ** (1 / 3))
             values[key] = max(values[key], value)
             holder = owners.get(key)
             if holder is None or _claim(candidate) > _claim(holder[1]):
@@ -166,7 +184,7 @@ def _excerpt_items(
     for index in range(len(drafts)):
         own = {key: candidate for key, (owner, candidate) in owners.items() if owner == index}
         lead = max(own, key=lambda key: (own[key].role == "hit", own[key].weight), default=None)
-        changes = {file_of(c.position) for c in own.values() if c.role == "change"}
+        changes = {file_of(c.position) for c in own.values() if c.role in ("change", "unusual")}
         hits = {file_of(c.position) for c in own.values() if c.role == "hit"}
         in_order = sorted(
             own,
@@ -184,7 +202,11 @@ def _excerpt_items(
                 max(values[k] for k in own) + 1e-6 + (index == 0) if key == lead else values[key]
             )
             if value >= MIN_VALUE:
-                text = clip(candidate.text, max(budget // 3, 60))
+                is_lower = ranking.kind == "system" and index > 2
+                text = clip(
+                    candidate.text,
+                    min(max(budget // 3, 60), LOWER_HIT_CHARS if is_lower else budget),
+                )
                 yield Item(
                     value,
                     index,
@@ -196,6 +218,13 @@ def _excerpt_items(
                         candidate.role,
                     ),
                 )
+
+
+def _is_gist(candidate: Candidate, draft: Draft) -> bool:
+    """The line, the exception or the clue of a finding that is more than a plain warning."""
+    suspect = draft.suspect
+    is_grave = suspect.kind != "warning" or "words of failure" in suspect.features or suspect.clues
+    return bool(is_grave) and candidate.weight > (0.95 if candidate.role == "trace" else 0.9)
 
 
 def _claim(candidate: Candidate) -> tuple[bool, bool]:

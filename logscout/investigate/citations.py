@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+from fnmatch import fnmatchcase
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -40,11 +42,12 @@ class Shown:
         return Fact(file, evidence.line, quote, shows, False)
 
     def _named(self, evidence: Evidence) -> list[Excerpt]:
-        """The digest names a shared folder once, so a file may be cited by its ending."""
+        """The digest shortens names, so a file may be cited by its ending, with stars for ids."""
         name = evidence.file.replace("\\", "/").removeprefix("./")
         at_line = self._by_line.get(evidence.line, [])
         exact = [excerpt for excerpt in at_line if excerpt.file == name]
-        return exact or [e for e in at_line if f"/{e.file}".replace("\\", "/").endswith(f"/{name}")]
+        ending = "*/" + glob.escape(name).replace("[*]", "*")
+        return exact or [e for e in at_line if fnmatchcase(f"/{e.file}".replace("\\", "/"), ending)]
 
     def _quoted(self, evidence: Evidence) -> Excerpt | None:
         quote = _squeezed(evidence.quote)

@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from logscout.evidence.clip import clip
 from logscout.evidence.redact import one_line
 from logscout.investigate.handoff.format import Fact, Handoff
 from logscout.model import Citation, Conclusion, Digest
-from logscout.render.text import ASSUMED, IN_WHAT_WAS_READ, NOT_READ, NOT_UNDERSTOOD, shared_root
+from logscout.render.names import shared_root, short_name
+from logscout.render.text import ASSUMED, IN_WHAT_WAS_READ, NOT_READ, NOT_UNDERSTOOD
 
 MAX_CHARS = 1200
-MAX_FACTS = 4
-WIDTHS = (150, 120, 90, 60, 40)
+# What is tried until it fits: the characters of a quotation, and how many quotations.
+SIZES = ((200, 5), (160, 5), (130, 5), (130, 4), (110, 4), (110, 3), (80, 3), (60, 3), (40, 3))
 COMMAND_CHARS = 300
 NO_MODEL = "no model was used"
 
 
 def headline(state: Handoff) -> str:
     if not state.model:
-        lead = {
-            "clean": "No failure found" + (IN_WHAT_WAS_READ if state.losses else ""),
-            "steady": "Steady errors with no onset; leading suspect",
-        }
-        return f"{lead.get(state.verdict, 'Leading suspect')} ({NO_MODEL})"
+        if state.verdict == "incident":
+            return f"Leading suspect ({state.confidence} confidence; {NO_MODEL})"
+        lead = "No failure found" if state.verdict == "clean" else "Nothing began or got worse"
+        return f"{lead}{IN_WHAT_WAS_READ if state.losses else ''} ({NO_MODEL})"
     model = clip(state.model, 60, 0)
     if state.confidence == "insufficient":
         return f"Not enough evidence ({model})"
@@ -35,8 +36,8 @@ def headline(state: Handoff) -> str:
 def summary_text(state: Handoff, conclusion: Conclusion, digest: Digest) -> str:
     """Files are named without the folder that they share."""
     root, unknown = shared_root(digest), digest.not_understood
-    for width in WIDTHS:
-        lines = _lines(state, root, width, unknown)
+    for width, facts in SIZES:
+        lines = _lines(replace(state, evidence=state.evidence[:facts]), root, width, digest)
         if unknown:
             said = _joined(tuple(item.removeprefix(root) for item in unknown), 2 * width)
             lines.insert(0, f"{NOT_UNDERSTOOD}: {said}")
@@ -51,7 +52,7 @@ def conclusion_of(state: Handoff, path: Path) -> Conclusion:
     return Conclusion(
         state.cause,
         state.confidence,
-        state.model or NO_MODEL + ": this is the leading suspect" * (state.verdict != "clean"),
+        state.model or NO_MODEL + ": this is the leading suspect" * (state.verdict == "incident"),
         (*state.chain, *(f"Guess: {guess}" for guess in state.guesses)),
         tuple(Citation(f.file, f.line, f.quote, f.shows, f.verified) for f in state.evidence),
         state.ruled_out,
@@ -69,29 +70,35 @@ def conclusion_of(state: Handoff, path: Path) -> Conclusion:
     )
 
 
-def _lines(state: Handoff, root: str, width: int, said: tuple[str, ...]) -> list[str]:
-    losses = tuple(loss for loss in state.losses if loss not in said)
+def _lines(state: Handoff, root: str, width: int, digest: Digest) -> list[str]:
+    losses = tuple(loss for loss in state.losses if loss not in digest.not_understood)
     rest = [
         f"{label}: {_joined(tuple(item.removeprefix(root) for item in items), 2 * width)}"
         for label, items in ((NOT_READ, losses), (ASSUMED, state.assumptions))
         if items
     ]
-    if state.chain:
+    is_crowded = not state.model and width < SIZES[0][0]  # The logs' own lines matter more.
+    if state.chain and not is_crowded:
         rest.append(f"Effects: {_joined(state.chain, width)}")
-    if state.open_questions and (state.confidence == "insufficient" or not state.chain):
+    if state.open_questions and (
+        state.confidence == "insufficient" or not (state.chain or is_crowded)
+    ):
         rest.append(f"Open: {clip(state.open_questions[0], width, 0)}")
     elif state.guesses:
         rest.append(f"Guess: {_joined(state.guesses, width)}")
     commands = [f"Next (suggested, not run): {command}" for command in state.suggested_commands]
     commands += [f"Next: {command.command}" for command in state.commands]
     rest += [line for line in commands if len(line) <= COMMAND_CHARS][:1]
-    facts = [_fact(fact, root, width, not state.model) for fact in state.evidence[:MAX_FACTS]]
+    facts = [
+        _fact(fact, short_name(fact.file, root, digest), width * (1 if at else 2), not state.model)
+        for at, fact in enumerate(state.evidence)
+    ]
     return [f"{headline(state)}: {clip(state.cause, width * 3, 0)}", *facts, *rest]
 
 
-def _fact(fact: Fact, root: str, width: int, labelled: bool) -> str:
+def _fact(fact: Fact, name: str, width: int, labelled: bool) -> str:
     label = "unverified " if not fact.verified else f"{fact.shows}: " * labelled
-    place = clip(f"{fact.file.removeprefix(root)}:{fact.line}", width, 0)
+    place = clip(f"{name}:{fact.line}", width, 0)
     return f"  {label}{place}| {clip(fact.quote, width)}"
 
 

@@ -16,6 +16,7 @@ import regex
 from logscout.model import LogscoutError
 from logscout.rules.loader import builtin_rules
 
+SECOND_MS = 1000
 DAY_MS = 86_400_000
 # Stands in where a stamp has no year. A leap year, so that 29 February can be read.
 NO_YEAR = 2000
@@ -199,3 +200,10 @@ def _offset_minutes(zone: str) -> int:
     if match := _OFFSET.fullmatch(zone):
         return (int(match[2]) * 60 + int(match[3] or 0)) * (-1 if match[1] == "-" else 1)
     return int(builtin_rules().tables["zones"].get(zone, 0))
+
+
+def length_in_words(milliseconds: float) -> str:
+    for unit, size in (("d", DAY_MS), ("h", 3_600_000), ("min", 60_000)):
+        if milliseconds >= 2 * size:
+            return f"{milliseconds / size:.0f} {unit}"
+    return f"{milliseconds / SECOND_MS:.0f} s" if milliseconds >= 950 else "under 1 s"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from logscout.model import Level, Role, Symptom, Verdict
+from logscout.model import Confidence, Impact, Level, Role, Scope, State, Symptom, Verdict
 
 
 class Pick(NamedTuple):
@@ -15,15 +15,19 @@ class Pick(NamedTuple):
     role: Role
     weight: float
     whole_event: bool = True  # Or else this line alone.
+    holding: str = ""  # If given, the line is the last one up to there that has this text.
 
 
-class Trigger(NamedTuple):
+class Clue(NamedTuple):
+    """A line that is no failure, and has a link to one."""
+
+    role: Role
     position: int
     time: int
     service: str
-    variant: int
-    claim: float
-    worded: bool  # It speaks of a change, a start or a stop, and is not merely rare.
+    evidence: float
+    names: tuple[str, ...] = ()  # The rare words that the two share.
+    said: str = ""  # What is odd about it, where that is more than its being rare.
 
 
 @dataclass(eq=False)
@@ -40,16 +44,27 @@ class Suspect:
     last: int
     position: int
     why: list[str] = field(default_factory=list)
-    surprise: float = 0.0
-    # The latest that the onset can have been, given how coarse the stamps are.
-    latest_onset: int = 0
-    crash: bool = False
-    root: bool = False
-    echo: bool = False
     score: float = 0.0
+    features: dict[str, float] = field(default_factory=dict)  # Whose sum the score is.
     follows: Suspect | None = None
-    triggers: list[Trigger] = field(default_factory=list)
+    clues: list[Clue] = field(default_factory=list)
     picks: list[Pick] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Account:
+    """What ranking has to say of one episode."""
+
+    axis: int
+    start: int
+    end: int | None
+    state: State
+    suspects: list[Suspect]  # The likeliest cause first.
+    confidence: Confidence
+    candidates: list[Suspect]  # Where confidence is low.
+    impact: Impact | None
+    scope: list[Scope]
+    recovery: Clue | None
 
 
 @dataclass(frozen=True)
@@ -58,10 +73,6 @@ class Ranking:
     kind: Literal["system", "build"]
     suspects: list[Suspect]
     background: list[Suspect]
-
-
-def seconds_in_words(milliseconds: float) -> str:
-    for unit, size in (("d", 86_400_000), ("h", 3_600_000), ("min", 60_000)):
-        if milliseconds >= 2 * size:
-            return f"{milliseconds / size:.0f} {unit}"
-    return f"{milliseconds / 1000:.0f} s" if milliseconds >= 950 else "under 1 s"
+    episodes: list[Account] = field(default_factory=list)  # The one that the suspects begin with.
+    more_episodes: int = 0
+    remarks: tuple[str, ...] = ()

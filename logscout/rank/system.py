@@ -1,245 +1,212 @@
-"""Ranks the logs of a running system."""
+"""Ranks the logs of a running system: finds the episodes, picks one, and tells of each."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+import itertools
+import math
+from dataclasses import replace
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from logscout.model import Level, Verdict, plural
-from logscout.parse.stamps import Clock
-from logscout.parse.templates import CAUSE_MARK
-from logscout.rank import weights
-from logscout.rank.chain import Chain
-from logscout.rank.chronic import CHRONIC, dismiss, find_bystanders, is_noise
-from logscout.rank.detect.novelty import detect_new
+from logscout.model import Level
+from logscout.rank import wording
+from logscout.rank.account import account_of, suspect_of
+from logscout.rank.anomaly import Anomaly, Reason, Why
+from logscout.rank.clues import Clues
+from logscout.rank.detect.climb import detect_climbs
+from logscout.rank.detect.failures import detect_failures
 from logscout.rank.detect.silence import detect_silences
 from logscout.rank.detect.skipped import detect_skipped_steps
-from logscout.rank.detect.slowdown import detect_slowdown
-from logscout.rank.detect.surge import detect_surge
-from logscout.rank.forerunner import credit_forerunners
-from logscout.rank.question import mentions
-from logscout.rank.series import Series, Timeline
-from logscout.rank.suspect import Pick, Ranking, Suspect, seconds_in_words
-from logscout.rank.trigger import TriggerFinder
+from logscout.rank.detect.slowdown import detect_slowdowns
+from logscout.rank.episodes import Backdrop, Episode, find_episodes
+from logscout.rank.restarts import Restarts
+from logscout.rank.routine import with_excuses
+from logscout.rank.score import Scored, ranked
+from logscout.rank.suspect import Account, Ranking, Suspect
+from logscout.rank.ties import Ties
+from logscout.rank.timeline import Timeline
+from logscout.rank.weights import FEW, GRAVITY, MANY, MARGIN, MOST_EPISODES, QUIET, RESTART, TRACE
+from logscout.summary.question import Question, read_question
 from logscout.summary.summary import Summary
 
-Detector = Callable[[Series], Suspect | None]
+DETECTORS = (detect_slowdowns, detect_silences, detect_climbs, detect_skipped_steps)
+_ALWAYS = (Why.USUAL, Why.IN_BASELINE, Why.NOISE)
 
-MAX_SUSPECTS = 40
-MAX_STEADY_FINDINGS = 5
+
+class Judged(NamedTuple):
+    episode: Episode
+    scored: list[Scored]
+    ties: Ties
+    clues: Clues
 
 
 def rank_system(summary: Summary) -> Ranking:
-    suspects: list[Suspect] = []
-    background: list[Suspect] = []
-    chains = []
+    catalog = summary.catalog
+    question = read_question(catalog.options.question, summary.clocks, catalog.rules)
+    judged: list[Judged] = []
+    anomalies: list[Anomaly] = []
     for axis in sorted(summary.cells.filter(~pl.col("before"))["axis"].unique()):
-        timeline = Timeline(summary, axis)
-        finder = TriggerFinder(timeline)
-        found, noise = _detect(timeline, finder)
-        credit_forerunners(found, timeline)
-        found.sort(key=_own_score, reverse=True)
-        chains.append(_judge(timeline, found[:MAX_SUSPECTS], finder))
-        bystanders = find_bystanders(found, timeline)
-        found = [suspect for suspect in found if suspect not in bystanders]
-        for suspect in bystanders:
-            suspect.why = ["rare, and before the onset"]
-        noise += bystanders
-        suspects += found
-        background += noise
-    for suspect in suspects:
-        suspect.score += _own_score(suspect)
-    background.sort(key=lambda noise: (-noise.level, -noise.count, noise.first, noise.id))
-    verdict = _verdict(suspects, background)
-    if verdict != "incident":
-        suspects, background = _without_incident(suspects, background)
-    for suspect, share in mentions(summary.catalog.options.question, suspects + background).items():
-        suspect.score += weights.QUESTION * share
-        if share > 0.5:
-            suspect.why.append("matches the question")
-            if suspect in background:
-                background.remove(suspect)
-                suspects.append(suspect)
-    suspects.sort(key=lambda suspect: (-suspect.score, suspect.first, suspect.id))
-    for chain in chains:
-        chain.link(suspects)
-    _pick_lines(suspects)
-    if verdict == "incident":
-        background.sort(key=lambda noise: (-noise.level, not _began_with(noise, suspects[0])))
-    return Ranking(verdict, "system", suspects, background)
-
-
-def _began_with(noise: Suspect, lead: Suspect) -> bool:
-    """Only the top of the background is shown, and a lone warning here may be the missing clue."""
-    return noise.axis == lead.axis and lead.first - weights.LEAD_UP_MS <= noise.first <= lead.last
-
-
-def _detect(timeline: Timeline, finder: TriggerFinder) -> tuple[list[Suspect], list[Suspect]]:
-    found, background = [], []
-    for series in timeline.failing:
-        best = _strongest(series, (detect_new, detect_surge))
-        if best and weights.ORDINARY <= best.surprise < weights.SIGNIFICANT:
-            best.surprise += finder.corroboration(best)
-        sudden = best and best.surprise >= weights.SIGNIFICANT
-        if reason := is_noise(series) or ("" if sudden else dismiss(series, best)):
-            background.append(series.suspect(reason, 0))
-        elif best:
-            if best.surprise < weights.ORDINARY and not timeline.has_baseline:
-                best.why = ["rare" if best.count > 1 else "seen once"]
-            found.append(best)
-            background += _unchanged_siblings(series, best)
-    slow = [_strongest(series, (detect_slowdown,)) for series in timeline.quiet]
-    others = [*filter(None, slow), *detect_silences(timeline), *detect_skipped_steps(timeline)]
-    found += [suspect for suspect in others if suspect.surprise >= weights.SIGNIFICANT]
-    return _merge_alike(_explain_skips(found, timeline), timeline), background
-
-
-def _strongest(series: Series, detectors: Sequence[Detector]) -> Suspect | None:
-    """The pattern as a whole, or else just those of its variants that changed."""
-
-    def best_of(candidate: Series) -> Suspect | None:
-        found = filter(None, (detect(candidate) for detect in detectors))
-        return max(found, key=lambda suspect: suspect.surprise, default=None)
-
-    whole, parts = best_of(series), series.parts()
-    if whole and whole.why[0] == "new" and whole.surprise >= weights.SIGNIFICANT:
-        return whole
-    needed = weights.SIGNIFICANT + len(parts) ** 0.5
-    changed = [p.variants[0] for p in parts if (found := best_of(p)) and found.surprise >= needed]
-    return (changed and best_of(series.timeline.series(sorted(changed)))) or whole
-
-
-def _unchanged_siblings(series: Series, changed: Suspect) -> list[Suspect]:
-    """The rest of a pattern, where only some of its variants changed, may be background."""
-    if variants := sorted(set(series.variants) - set(changed.variants)):
-        rest = series.timeline.series(variants)
-        if reason := dismiss(rest, None):
-            return [rest.suspect(reason, 0)]
-    return []
-
-
-def _explain_skips(suspects: list[Suspect], timeline: Timeline) -> list[Suspect]:
-    """A step that is skipped because an error takes its place is part of that error's finding."""
-    for skip in [suspect for suspect in suspects if suspect.kind == "skipped"]:
-        for error in suspects:
-            together = abs(timeline.bin_of(error.first) - timeline.bin_of(skip.first)) <= 2
-            alike = error.service == skip.service and error.count >= skip.count / 2
-            if error.kind == "error" and not error.echo and together and alike:
-                error.surprise = max(error.surprise, skip.surprise)
-                error.why.append("takes the place of a usual step")
-                suspects = [suspect for suspect in suspects if suspect is not skip]
-                break
-    return suspects
-
-
-def _merge_alike(suspects: list[Suspect], timeline: Timeline) -> list[Suspect]:
-    """One service's many failing or slow routes are one finding, as are errors with one cause."""
-    groups: dict[object, list[Suspect]] = defaultdict(list)
-    onsets: dict[object, int] = {}
-    for suspect in sorted(suspects, key=lambda suspect: suspect.first):
-        _, traced, cause = suspect.template.partition(CAUSE_MARK)
-        if not (traced or (suspect.echo and suspect.surprise >= weights.SIGNIFICANT)):
-            groups[suspect].append(suspect)
-            continue
-        key, onset = (suspect.service, suspect.kind, cause), timeline.bin_of(suspect.first)
-        # Routes that start to fail much later have a fault of their own.
-        if key not in onsets or (
-            not traced and onset > onsets[key] + weights.REACH * timeline.size
-        ):
-            onsets[key] = onset
-        groups[key, onsets[key]].append(suspect)
-    merged = []
-    for group in groups.values():
-        strongest = max(suspect.surprise for suspect in group)
-        lead, *rest = sorted(group, key=lambda s: (s.surprise < strongest / 3, s.first, s.id))
-        if rest:
-            lead.surprise = strongest
-            more = sum(suspect.count for suspect in rest)
-            lead.why.append(f"{more:,} more like it in {plural(len(rest), 'other pattern')}")
-            lead.picks = lead.picks or [Pick(lead.position, "hit", 1.0)]
-            lead.picks += [
-                Pick(s.picks[0].position if s.picks else s.position, "context", 0.66, False)
-                for s in rest[:2]
-            ]
-        merged.append(lead)
-    return merged
-
-
-def _own_score(suspect: Suspect) -> float:
-    score: float = weights.STRENGTH * min(max(suspect.surprise, 0) / weights.CERTAIN, 1) ** 0.5
-    return (
-        score
-        + weights.SYMPTOM[suspect.kind] * (suspect.kind != "silent" or not suspect.echo)
-        + max(weights.CRASH * suspect.crash, weights.ROOT * suspect.root)
+        found = _detect(Timeline(summary, axis))
+        anomalies += found
+        judged += _judge(found)
+    if not any(one.episode.is_incident for one in judged):
+        return _without_incident(anomalies, judged, question)
+    is_wanted = {
+        one.episode: one.episode.is_incident or _asked_time(one, question) > 1 / 2 for one in judged
+    }
+    chosen = [one for one in judged if is_wanted[one.episode] or _is_sizeable(one.episode)]
+    chosen.sort(
+        key=lambda one: (not is_wanted[one.episode], -_gravity(one, question), -one.episode.start)
     )
+    accounts = [account_of(*one, whole=not at) for at, one in enumerate(chosen[:MOST_EPISODES])]
+    rivals = [one for one in chosen[1:2] if one.episode.is_incident]
+    if any(_gravity(chosen[0], question) - _gravity(one, question) < MARGIN for one in rivals):
+        accounts[0] = replace(accounts[0], confidence="low")  # It may not be the one that is meant.
+    told = {(s.position, s.kind) for account in accounts for s in account.suspects}
+    members = (m for one in chosen[:MOST_EPISODES] for m in one.episode.members)
+    told |= {(a.position, a.kind) for m in members if (m.position, m.kind) in told for a in m.more}
+    linked = {clue.position for account in accounts for clue in account.suspects[0].clues}
+    rest = [a for a in anomalies if (a.position, a.kind) not in told and a.position not in linked]
+    lasting, background = _split_rest(rest, question)
+    suspects = [*accounts[0].suspects, *(account.suspects[0] for account in accounts[1:]), *lasting]
+    suspects += _unseen_errors(accounts[1:], {suspect.id for suspect in suspects})
+    suspects = _once(suspects)
+    is_missed = question.windows and _asked_time(chosen[0], question) < TRACE * 2
+    remarks = (wording.NOT_THEN,) if is_missed else ()
+    more = len(chosen[MOST_EPISODES:])
+    return Ranking("incident", "system", suspects, background, accounts, more, remarks)
 
 
-def _judge(timeline: Timeline, suspects: list[Suspect], finder: TriggerFinder) -> Chain:
-    for suspect in suspects:
-        suspect.surprise = max(suspect.surprise, 0)
-        suspect.triggers = finder.find(suspect)
-        if suspect.triggers:
-            suspect.score += weights.TRIGGER * min(
-                suspect.triggers[0].claim / (2 * weights.TRIGGER_NEEDS), 1
-            )
-    chain = Chain(timeline, suspects)
-    chain.judge_order()
-    return chain
+def _is_sizeable(episode: Episode) -> bool:
+    return len(episode.core) >= FEW or episode.core[0].count >= MANY
 
 
-def _verdict(suspects: list[Suspect], background: list[Suspect]) -> Verdict:
-    noise = [suspect for suspect in background if suspect.level >= Level.ERROR]
-    errors = [suspect for suspect in suspects if suspect.kind == "error"]
-    if errors and not any(suspect.why[0] in CHRONIC for suspect in noise):
-        return "incident"
-    # Where errors of some kind are always occurring, one more kind is not an incident by itself.
-    rare_kinds = sum(error.surprise < weights.ORDINARY for error in errors)
-    needed = min(weights.ORDINARY * (1.6 + rare_kinds), weights.SIGNIFICANT)
-    for suspect in suspects:
-        mild = suspect.kind == "warning" or (suspect.kind == "silent" and suspect.echo)
-        if suspect.crash or suspect.surprise >= (2 * weights.SIGNIFICANT if mild else needed):
-            return "incident"
-    return "steady" if noise else "clean"
+def _unseen_errors(accounts: list[Account], seen: set[str]) -> list[Suspect]:
+    """The other episodes' distinct errors, taken from each in turn."""
+    ranks = itertools.zip_longest(*(account.suspects for account in accounts))
+    errors = [s for rank in ranks for s in rank if s and s.kind == "error" and s.id not in seen]
+    return list({suspect.id: suspect for suspect in reversed(errors)}.values())[::-1]
+
+
+def _once(suspects: list[Suspect]) -> list[Suspect]:
+    """One that lies in two episodes is told with the first."""
+    firsts = {(suspect.position, suspect.kind): suspect for suspect in reversed(suspects)}
+    return [suspect for suspect in suspects if firsts[suspect.position, suspect.kind] is suspect]
+
+
+def _detect(timeline: Timeline) -> list[Anomaly]:
+    restarts = Restarts(timeline)
+    series = list(detect_failures(timeline, restarts))
+    errors = (anomaly for found in series for anomaly in found if anomaly.kind == "error")
+    restarts.discount_forced([a for a in errors if not (a.excuse or a.is_request)])
+    series += itertools.chain.from_iterable(detect(timeline) for detect in DETECTORS)
+    return [anomaly for found in series for anomaly in with_excuses(found, restarts)]
+
+
+def _judge(anomalies: list[Anomaly]) -> list[Judged]:
+    if not (news := [anomaly for anomaly in anomalies if anomaly.excuse not in _ALWAYS]):
+        return []
+    timeline = news[0].timeline
+    errors = [anomaly for anomaly in anomalies if anomaly.kind == "error"]
+    moments = np.sort([a.first for a in errors if not a.excuse and a.count < MANY / FEW])
+    backdrop = Backdrop(
+        any(anomaly.excuse in (*_ALWAYS, Why.RECURS) for anomaly in errors),
+        int(np.count_nonzero(np.diff(moments, prepend=-np.inf) > RESTART * timeline.second)),
+        int(timeline.totals.sum()),
+    )
+    episodes = find_episodes(timeline, news, backdrop)
+    episodes.sort(
+        key=lambda one: (not one.is_incident, -sum(a.count for a in one.core), -one.start)
+    )
+    clues, judged = Clues(timeline), []
+    for episode in episodes[: 2 * MANY]:
+        ties = Ties(episode)
+        judged.append(Judged(episode, ranked(episode, ties, backdrop.oddities), ties, clues))
+    return judged
+
+
+def _gravity(judged: Judged, question: Question) -> float:
+    episode, lead, timeline = judged.episode, judged.scored[0], judged.episode.timeline
+    errors = sum(a.count for a in episode.core if a.kind in ("error", "skipped"))
+    size = max(
+        errors,
+        *(
+            math.sqrt(a.count if a.is_failure else min(a.evidence, MANY * FEW))
+            for a in episode.core
+        ),
+    )
+    said = frozenset[str]().union(*(judged.ties.names[a] for a in episode.members if not a.excuse))
+    said = said.union(*episode.timeline.service_names([a.fact("family") for a in episode.core]))
+    features = {
+        "ongoing": episode.state == "ongoing",
+        "recent": np.interp(episode.last, *timeline.clock) / (timeline.clock[1][-1] + 1),
+        "asked time": _asked_time(judged, question),
+        "asked words": len(said & question.names) / max(len(question.names), 1),
+    }
+    own = math.log(size) + math.log(len(episode.core)) / 2 + lead.score / 2
+    return own + sum(GRAVITY[name] * value for name, value in features.items())
+
+
+def _asked_time(judged: Judged, question: Question) -> float:
+    """1 for an episode at a time that the question names, falling to 0 with the distance."""
+    episode, timeline = judged.episode, judged.episode.timeline
+    if timeline.axis != timeline.summary.clocks.main:
+        return 0
+    scale = min(2 * QUIET * timeline.second, 2 * TRACE * (timeline.stop - timeline.start) + 1)
+    apart = (max(episode.start - stop, start - episode.last, 0) for start, stop in question.windows)
+    return max((1 / (1 + (distance / scale) ** 2) for distance in apart), default=0)
 
 
 def _without_incident(
-    suspects: list[Suspect], background: list[Suspect]
+    anomalies: list[Anomaly], judged: list[Judged], question: Question
+) -> Ranking:
+    """The logs may lie wholly inside an outage, so their errors are still shown in full."""
+    lasting, background = _split_rest(anomalies, question)
+    errors = [suspect for suspect in background if suspect.score > 0][: 2 * FEW]
+    shown = [*lasting, *errors]
+    is_steady = any(a.kind == "error" and a.excuse != Why.NOISE for a in anomalies) or lasting
+    verdict = "steady" if is_steady else "clean"
+    return Ranking(verdict, "system", shown, [s for s in background if s not in errors])
+
+
+def _split_rest(
+    anomalies: list[Anomaly], question: Question
 ) -> tuple[list[Suspect], list[Suspect]]:
-    """The logs may lie wholly inside an outage, so steady errors are still shown in full."""
-    chronic = [s for s in background if s.level >= Level.ERROR and s.why[0] in CHRONIC]
-    chronic.sort(key=lambda suspect: (not suspect.crash, suspect.echo, -suspect.count))
-    shown = chronic[:MAX_STEADY_FINDINGS]
-    for place, suspect in enumerate(shown):
-        suspect.score = weights.STEADY - place / 100
-    shown += [suspect for suspect in suspects if suspect.kind == "error"]
-    return shown, [suspect for suspect in (*background, *suspects) if suspect not in shown]
+    """Of what lies outside the episodes: the findings, and the background, a line for a series."""
+    by_series: dict[object, list[Anomaly]] = {}
+    for anomaly in anomalies:
+        if anomaly.is_failure or not (anomaly.excuse or anomaly.reason.why == Why.OVERDUE):
+            by_series.setdefault(anomaly.series, []).append(anomaly)
+    findings, background = [], []
+    for first, *rest in by_series.values():
+        whole = first
+        if rest and first.is_failure:
+            excuse = first.excuse or Why.RECURS
+            whole = replace(first, count=first.series.total, last=first.series.last, excuse=excuse)
+        if _never_succeeds(whole):
+            whole = replace(whole, reason=Reason(Why.NEVER_SUCCEEDS), excuse=None)
+        suspect = suspect_of(whole)
+        is_asked = (
+            whole.kind == "error" and whole.timeline.names([whole.variant])[0] & question.names
+        )
+        if is_asked:
+            suspect.why.append(wording.ASKED)
+        if whole.kind == "error" and whole.excuse not in (Why.NOISE, Why.AT_RESTART):
+            suspect.score = (
+                1 + whole.fact("crash") + (not whole.is_request) + (not whole.excuse) / 2
+            )
+        is_finding = is_asked or whole.reason.why in (Why.NEVER_SUCCEEDS, Why.CLIMBS)
+        (findings if is_finding else background).append(suspect)
+    background.sort(key=lambda s: (-s.score, s.level < Level.WARN, -s.count, s.first, s.id))
+    return findings[: 2 * FEW], [*findings[2 * FEW :], *background]
 
 
-def _pick_lines(suspects: list[Suspect]) -> None:
-    shown = {suspect.position for suspect in suspects}
-    for suspect in suspects:
-        suspect.picks = suspect.picks or [Pick(suspect.position, "hit", 1.0)]
-        # What comes just before an effect is its cause's doing, unless it is a change in itself.
-        fresh = [trigger for trigger in suspect.triggers if trigger.position not in shown]
-        if suspect.surprise < weights.ORDINARY and (
-            suspect.count > 1 or suspect is not suspects[0]
-        ):
-            fresh = []
-        if suspect.follows:
-            fresh = [trigger for trigger in fresh if trigger.claim >= weights.TRIGGER_NEEDS + 1]
-            fresh = [
-                t
-                for t in fresh
-                if t.time <= suspect.follows.latest_onset or t.claim > 2 * weights.TRIGGER_NEEDS
-            ][:1]
-        suspect.triggers = fresh
-        shown.update(trigger.position for trigger in fresh)
-        if fresh:
-            lead = max(suspect.first - fresh[0].time, 0)
-            gap = plural(lead, "line") if suspect.axis == Clock.NONE else seconds_in_words(lead)
-            routine = "routine " * (fresh[0].claim < weights.TRIGGER_NEEDS)
-            what = f"a {routine}change" if fresh[0].worded else "an unusual line"
-            suspect.why.append(f"{gap} after {what}")
-        suspect.picks += [Pick(t.position, "change", 0.97 - 0.12 * i) for i, t in enumerate(fresh)]
+def _never_succeeds(anomaly: Anomaly) -> bool:
+    timeline, facts = anomaly.timeline, anomaly.timeline.facts
+    if not anomaly.is_request or timeline.refused[anomaly.variant] or anomaly.count < FEW:
+        return False
+    family = np.array(timeline.families[anomaly.fact("family")])
+    served = facts["request"][family[(timeline.request & ~timeline.troubled)[family]]]
+    return bool(anomaly.fact("request") and len(served) and anomaly.fact("request") not in served)

@@ -1,50 +1,65 @@
-"""Every number that ranking depends on."""
+"""Every number that the ranking of a system's logs depends on."""
 
-# Surprise is the natural logarithm of the odds against something being chance.
+# Seconds. In logs with no times, a line counts as one.
+SKEW = 3  # Between two machines' clocks.
+SETTLE = 10  # For a change to take hold.
+RESTART = 30  # For a stopped process to be back.
+QUIET = 900  # A pause in all the logs counts for no more than this.
+DAY = 86_400
+
+# Counts.
+FEW = 3
+MANY = 30
+EXCERPT = 300  # Fewer events were cut out by someone, for the errors in them.
+MOST_EPISODES = 6
+MOST_SERIES = 1000  # Of each kind, that are looked at: the gravest, then the commonest.
+MOST_BURSTS = 12  # Of one series.
+MOST_PAIRS = 400  # Of steps.
+USUAL_PAIR = 20  # Times that one step must have followed another to be expected to.
+
+# Evidence is the natural logarithm of the odds against chance.
+NOTABLE = 3.0
 SIGNIFICANT = 7.0
-CERTAIN = 30.0  # More than this adds nothing, so that loudness cannot buy first place.
-# Below this, an error that keeps coming is chronic.
-ORDINARY = 2.5
 
-# How large a change must be to count.
-SURGE_RATIO = 4.0
-SLOWDOWN_RATIO = 3.0
-SLOWDOWN_MS = 20.0
-BLIP_MS = 3000  # A slowdown that is over this soon, as at a reload, is none.
-SILENCE_RATIO = 4.0  # Against the longest other pause.
-USUAL_SUCCESSOR = 0.97  # The share of a step's occurrences that its successor must follow.
+RATIO = 3.0  # How many times more frequent, slower or larger is a change for the worse.
+SLOWER_MS = 20.0
+MOST = 0.8  # The share that counts as nearly all.
+TRACE = 0.05  # And as next to none.
 
-# The ends of a log, as shares of its span, in which errors may be start-up or shutdown.
-EDGE = 0.04
-# A failure can set off others until this share of the span after its last line.
-REACH = 0.15
-# Background that starts during the first finding, or this long before it, is listed first.
-LEAD_UP_MS = 5000
+# What speaks for a line being behind a failure, on the scale of evidence. It needs NOTABLE.
+LINK = {
+    "change": 1.0,
+    "same service": 1.0,
+    "shared word": 2.5,
+    "each change since": -0.7,
+}
 
-# A line's claim to be the trigger is its surprise at lying just before the onset, plus its words.
-CHANGE_WORDS = 2.0
-LIFECYCLE_WORDS = 1.0
-NO_WORDS = -1.0
-TRIGGER_NEEDS = 3.1
-TRIGGER_FALLBACK = 2.2  # For the latest of many deploys, where nothing rarer came before.
-TRIGGER_RUNNER_UP = 2.0  # How far behind the best claim another is still shown.
-TRIGGER_VOUCHES = 5.5  # With such a claim, a change also makes a doubtful failure a clear one.
+# What speaks for an anomaly being its episode's cause. Each is multiplied by a feature from 0 to 1.
+CAUSE = {
+    "error": 2.0,
+    "words of failure": 1.0,
+    "unexplained": 3.5,
+    "crash": 1.5,
+    "root": 1.2,
+    "specific": 0.7,
+    "remote": -1.0,
+    "request": -2.0,
+    "harmless": -2.0,
+    "says little": -0.8,
+    "new": 0.5,
+    "lasting": 1.0,
+    "first to fail": 0.3,
+    "early": 0.6,
+    "late": -2.5,
+    "chance": -2.0,
+    "named by others": 0.7,
+}
+MARGIN = 0.7  # Over the next candidate, for a cause to be more than a guess.
 
-# The surprise that a lone error needs, at lying so near before an onset, to be taken for its start.
-FORERUNNER_NEEDS = 4.0
-
-# What each signal adds to a suspect's score, at most.
-STRENGTH = 3.0
-SYMPTOM = {"error": 1.0, "silent": 1.0, "skipped": 1.0, "slow": 0.0, "warning": 0.3}
-CRASH = 0.8
-ROOT = 0.5
-FIRST = 2.5
-TRIGGER = 1.0
-QUESTION = 5.0
-STEADY = 2.0  # The whole score of a chronic error, where there is no incident.
-
-# The worth of each kind of line in a build log. Repeats and later ones of a kind are worth less.
-BUILD_LINES = {"test": 0.95, "diagnostic": 0.95, "summary": 0.95, "exit": 0.85, "failure": 0.6}
-BUILD_REPEAT = 0.55
-BUILD_OUTSIDE_STEP = 0.3
-BUILD_FLOOR = 0.16
+# What makes an episode the one to tell of, beside the logarithm of its failures.
+GRAVITY = {
+    "ongoing": 1.0,
+    "recent": 1.0,
+    "asked time": 9.0,
+    "asked words": 4.0,
+}

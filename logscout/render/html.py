@@ -19,7 +19,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from logscout.evidence.clip import clip
 from logscout.model import Activity, Conclusion, Digest, Excerpt, plural
 from logscout.render import view_model
-from logscout.render.text import meaning, overview, shared_root
+from logscout.render.episodes import course, facts_of, other_episodes
+from logscout.render.names import shared_root
+from logscout.render.text import MARKS, meaning, overview
 
 # These bound the page's size, whatever the size of the logs.
 MAX_FILES = 100
@@ -110,7 +112,10 @@ def page(digest: Digest, conclusion: Conclusion | None = None) -> str:
         overview=overview(digest),
         left_out=view_model.left_out(digest.omitted),
         anchors=Anchors.of(digest),
-        marks=view_model.MARKS,
+        marks=MARKS,
+        course=course,
+        facts_of=facts_of,
+        other_episodes=other_episodes,
         root=root,
         logs=digest.logs[:MAX_FILES],
         lanes=_lanes(digest),

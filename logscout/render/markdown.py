@@ -11,7 +11,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from logscout.model import Conclusion, Digest
-from logscout.render.text import excerpt_lines, meaning, overview, shared_root
+from logscout.render.episodes import course, facts_of, other_episodes
+from logscout.render.names import shared_root
+from logscout.render.text import excerpt_lines, meaning, overview
 from logscout.render.view_model import (
     FindingView,
     ViewModel,
@@ -38,6 +40,7 @@ def report(digest: Digest, conclusion: Conclusion | None = None) -> str:
         _bullets(f"{label}: {_code(loss)}" for label, loss in labelled_losses(digest)),
         _bullets(f"Assumed: {_code(guess)}" for guess in digest.assumptions),
         *(_diagnosis(cleaned(conclusion)) if conclusion else _lead(view)),
+        *_section("Episode", _bullets(_episodes(digest))),
         *_section("Timeline", _bullets(_steps(view))),
         *["### Findings"] * bool(view.findings),
         *(_finding(told, shared_root(digest)) for told in view.findings),
@@ -47,7 +50,7 @@ def report(digest: Digest, conclusion: Conclusion | None = None) -> str:
             f"{p.count:,}× {p.note}, {p.service or p.level}| {plain(p.template)}"
             for p in digest.background
         )
-        blocks.append(_details("Background, not the cause", [_fence(noise)]))
+        blocks.append(_details("Background", [_fence(noise)]))
     blocks += [_bullets(f"Note: {_code(notice)}" for notice in remarks(digest))]
     blocks += [left_out(digest.omitted)]
     blocks += [_fence(digest.omitted.commands)] * bool(digest.omitted.commands)
@@ -57,7 +60,8 @@ def report(digest: Digest, conclusion: Conclusion | None = None) -> str:
 def _lead(view: ViewModel) -> Iterator[str]:
     for first in view.findings[:1]:
         where = f" in {_code(first.service)}" * bool(first.service)
-        yield f"**{view.lead}**{where}, at {_code(f'{first.hit.file}:{first.hit.line}')}:"
+        sure = f" ({view.confidence})" if view.confidence else ""
+        yield f"**{view.lead}**{sure}{where}, at {_code(f'{first.hit.file}:{first.hit.line}')}:"
         yield _fence([first.headline])
 
 
@@ -74,6 +78,16 @@ def _diagnosis(conclusion: Conclusion) -> Iterator[str]:
     yield from _section("Ruled out", _bullets(map(_prose, conclusion.ruled_out)))
     yield from _section("Check next", _bullets(map(_prose, conclusion.next_checks), "1."))
     yield _prose(conclusion.usage)
+
+
+def _episodes(digest: Digest) -> Iterator[str]:
+    for episode in digest.episodes[:1]:
+        yield _prose(course(episode))
+        yield from (f"{label}: {_code(text)}" for label, text in facts_of(episode))
+        if episode.recovery:
+            yield f"as it ended: {_code(episode.recovery.text)}"
+    for when, _, what in other_episodes(digest):
+        yield f"other episode, {_prose(when)}: {_code(plain(what))}"
 
 
 def _steps(view: ViewModel) -> Iterator[str]:

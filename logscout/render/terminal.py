@@ -16,9 +16,10 @@ from rich.text import Text
 
 from logscout.evidence.clip import clip
 from logscout.model import Answer, Conclusion, Digest, Excerpt, Finding, Omitted, Pattern, plural
-from logscout.render.text import meaning, overview, shared_root
+from logscout.render.episodes import course, facts_of, other_episodes
+from logscout.render.names import shared_root
+from logscout.render.text import MARKS, meaning, overview
 from logscout.render.view_model import (
-    MARKS,
     RULE,
     FindingView,
     TimelineEntry,
@@ -34,7 +35,8 @@ Lines = Iterator[Text]
 
 BADGES = {"incident": "red", "steady": "magenta", "clean": "green"}
 FAILURE, CHANGE = "bold red", "bold cyan"
-ROLES = {"hit": (FAILURE, "bold"), "change": (CHANGE, "italic")}  # Gutter, text.
+# The styles of the gutter and of the text.
+ROLES = {"hit": (FAILURE, "bold"), "change": (CHANGE, "italic"), "unusual": (CHANGE, "")}
 LEVELS = {"fatal": FAILURE, "error": "red", "warn": "magenta", "debug": "dim"}
 BARS = "·▁▂▃▄▅▆▇█"
 STEP_CHARS = 100
@@ -124,8 +126,9 @@ class Terminal:
             totals = totals.replace("; ", "\n")
         yield from self._hang("", Text(totals, "dim"))
         yield from self._notices(digest.notices)
+        yield from self._episodes(digest)
         for first in view.findings[:1]:
-            yield from self._heading(view.lead)
+            yield from self._heading(view.lead, view.confidence)
             yield from self._hang(INDENT, _headline(first))
             yield from self._hang(INDENT, Text(first.reasons))
             for change in view.changes:
@@ -134,6 +137,16 @@ class Terminal:
         if view.chain:
             yield from self._heading("Chain", "in time order")
             yield from self._chain(view.chain)
+
+    def _episodes(self, digest: Digest) -> Lines:
+        for episode in digest.episodes[:1]:
+            yield from self._heading("Episode", course(episode))
+            for label, text in facts_of(episode):
+                yield from self._hang(f"{INDENT}{label}: ", Text(text))
+            if episode.recovery:
+                yield from self._hang(f"{INDENT}as it ended: ", Text(episode.recovery.text))
+        for when, _, what in other_episodes(digest):
+            yield from self._hang(f"{INDENT}other: ", Text(f"{when}: {plain(what)}", "dim"))
 
     def _chain(self, chain: Sequence[TimelineEntry]) -> Lines:
         times = max(len(step.moment.when) for step in chain)
@@ -163,7 +176,7 @@ class Terminal:
                 yield from self._hang(f"{INDENT}values: ", Text(values))
             yield from self._trend(told.finding, digest.slice_labels)
             yield from self._excerpts(told.finding.excerpts, root, named)
-        yield from self._heading("Background", "not the cause") if digest.background else ()
+        yield from self._heading("Background") if digest.background else ()
         digits = max((len(f"{noise.count:,}") for noise in digest.background), default=0)
         for noise in digest.background:
             text = f"{noise.service or noise.level}: {plain(noise.template)} ({noise.note})"

@@ -5,21 +5,21 @@ Every line of log text stands behind its line number and a bar, so it cannot pas
 
 from __future__ import annotations
 
-import itertools
-import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from logscout.model import Answer, Digest, Excerpt, Finding, Omitted, Pattern, plural
+from logscout.render.episodes import course, facts_of, other_episodes
+from logscout.render.names import shared_root, short_name
 
 VERDICTS = {
     "incident": "something failed or changed for the worse",
-    "steady": "errors at one rate throughout; the logs may lie inside an outage",
+    "steady": "there are errors, but nothing began or got worse",
     "clean": "no sign of failure",
 }
 IN_WHAT_WAS_READ = " in what could be read"
 NOT_UNDERSTOOD, NOT_READ, ASSUMED = "Little understood", "Not read in full", "Assumed"
 FILE_LIST_CHARS = 150
-MIN_ROOT_CHARS = 16
+MARKS = {"hit": ">", "change": "*", "unusual": "?"}
 
 
 def digest_text(digest: Digest) -> str:
@@ -33,23 +33,16 @@ def digest_text(digest: Digest) -> str:
         lines += _file_list(digest, root)
     lines += [f"note: {notice}" for notice in digest.notices]
     numbers = {finding.id: number for number, finding in enumerate(digest.findings, start=1)}
-    is_ranked = len(digest.findings) > 1 and digest.verdict == "incident"
+    lines += _episode_lines(digest, numbers, root)
     if digest.findings:
-        lines += [
-            "",
-            "FINDINGS, likeliest cause first" if is_ranked else "FINDINGS",
-        ]
+        is_ranked = len(digest.findings) > 1 and digest.verdict == "incident"
+        lines += ["", "FINDINGS, likeliest cause first" if is_ranked else "FINDINGS"]
     for finding in digest.findings:
         lines.append(_heading(finding, numbers, digest))
         lines += [f"  values: {'; '.join(finding.values)}"] * bool(finding.values)
-        lines += excerpt_lines(finding.excerpts, root, only_file)
-    if digest.timeline:
-        lines += ["", "TIMELINE"]
-    for moment in digest.timeline:
-        what = "change" if moment.kind == "change" else f"#{numbers[moment.finding]}"
-        lines.append(f"  {moment.when} {what} {moment.service or ''}| {moment.text}")
+        lines += excerpt_lines(finding.excerpts, root, only_file, digest)
     if digest.background:
-        lines += ["", "BACKGROUND, probably unrelated"]
+        lines += ["", "BACKGROUND"]
     for noise in digest.background:
         lines.append(
             f"  {noise.count:,}× {noise.note}, {noise.service or noise.level}| {noise.template}"
@@ -102,28 +95,22 @@ def overview(digest: Digest) -> str:
     return ", ".join(plural(*count) for count in counts) + f"; {digest.span}" * bool(digest.span)
 
 
-def shared_root(digest: Digest) -> str:
-    """A long folder that every file lies in, to be named once."""
-    names = [log.name.split(os.sep)[:-1] for log in digest.logs if not log.baseline]
-    shared = itertools.takewhile(lambda parts: len(set(parts)) == 1, zip(*names, strict=False))
-    root = "".join(parts[0] + os.sep for parts in shared)
-    return root if len(root) >= MIN_ROOT_CHARS else ""
-
-
-def excerpt_lines(excerpts: Iterable[Excerpt], root: str, file: str | None = None) -> Iterator[str]:
+def excerpt_lines(
+    excerpts: Iterable[Excerpt], root: str, file: str | None = None, digest: Digest | None = None
+) -> Iterator[str]:
     """Each file is named where it changes, but for `file`, which the reader knows already."""
     for excerpt in excerpts:
         if excerpt.file != file:
             file = excerpt.file
-            yield f"  {file.removeprefix(root)}"
-        mark = {"hit": ">", "change": "*"}.get(excerpt.role, " ")
-        yield f" {mark}{excerpt.line}| {excerpt.text}"
+            yield f"  {short_name(file, root, digest)}"
+        yield f" {MARKS.get(excerpt.role, ' ')}{excerpt.line}| {excerpt.text}"
 
 
 def omitted_lines(omitted: Omitted) -> list[str]:
     counts = (
         (omitted.lines, "line"),
         (omitted.findings, "finding"),
+        (omitted.episodes, "episode"),
         (omitted.background, "background pattern"),
     )
     parts = [plural(*count) for count in counts if count[0]]
@@ -133,6 +120,29 @@ def omitted_lines(omitted: Omitted) -> list[str]:
         f"Left out: {', '.join(parts)}." + " See:" * bool(omitted.commands),
         *(f"  {c}" for c in omitted.commands),
     ]
+
+
+def _episode_lines(digest: Digest, numbers: dict[str, int], root: str) -> Iterator[str]:
+    for episode in digest.episodes[:1]:
+        rivals = " or ".join(f"#{numbers[finding]}" for finding in episode.candidates)
+        doubt = f", {rivals}" if len(episode.candidates) > 1 else ""
+        yield from ("", f"EPISODE {course(episode)}; cause: {episode.confidence} confidence{doubt}")
+        yield from (f"  {label}| {text}" for label, text in facts_of(episode))
+        if line := episode.recovery:
+            yield f"  as it ended, {short_name(line.file, root, digest)}:{line.line}| {line.text}"
+    for when, number, what in other_episodes(digest):
+        yield f"  other episode, {when}" + (f": #{number}" if number else f"| {what}")
+
+
+def explanation(digest: Digest) -> str:
+    """Each finding's score and the features that make it up. It is outside the budget."""
+    lines = ["SCORES, which compare within an episode"]
+    for number, finding in enumerate(digest.findings, start=1):
+        features = ", ".join(f"{name} {worth:+.2f}" for name, worth in finding.features)
+        lines.append(
+            f"#{number} [{finding.id}] {finding.score:.2f}" + f" = {features}" * bool(features)
+        )
+    return "\n".join(lines if digest.findings else ["SCORES: there are no findings"])
 
 
 def _file_list(digest: Digest, root: str) -> list[str]:
@@ -152,5 +162,7 @@ def _heading(finding: Finding, numbers: dict[str, int], digest: Digest) -> str:
     if digest.kind == "build":
         return f"#{numbers[finding.id]} {why} {repeats}".rstrip()
     effect = f"effect of #{numbers[finding.follows]}" if finding.follows else ""
+    for episode in digest.episodes[:1] if not effect and numbers[finding.id] > 1 else ():
+        effect = "also" if finding.id in episode.findings else "outside the episode"
     facts = ", ".join(filter(None, (finding.service, repeats, finding.when, effect)))
     return f"#{numbers[finding.id]} [{finding.id}] {facts}: {why}"

@@ -24,7 +24,6 @@ from logscout.render.text import NOT_READ, NOT_UNDERSTOOD, omitted_lines
 HEADLINE_CHARS = 240
 # The rules that test runners draw to fill a line.
 RULE = re.compile(r"([=_.─━])\1{7,}")
-MARKS = {"hit": ">", "change": "*"}
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,7 @@ class TimelineEntry:
 @dataclass(frozen=True)
 class ViewModel:
     lead: str  # What to call the first finding.
+    confidence: str  # That it is the cause, where that is claimed.
     findings: tuple[FindingView, ...]
     chain: tuple[TimelineEntry, ...]
     changes: tuple[Excerpt, ...]  # What came just before the first finding, if no chain says so.
@@ -77,8 +77,9 @@ def view_of(digest: Digest) -> ViewModel:
     findings = tuple(_told(finding, digest, numbers, several) for finding in digest.findings)
     chain = tuple(_step(m, findings[numbers[m.finding] - 1], several) for m in digest.timeline)
     changes = [e for first in digest.findings[:1] for e in first.excerpts if e.role == "change"]
-    lead = "Likeliest cause" if digest.verdict == "incident" else "Top finding"
-    return ViewModel(lead, findings, chain, () if chain else tuple(changes[-2:]))
+    lead = "Likeliest cause" if digest.verdict == "incident" else "No suspect; foremost error"
+    sure = "".join(f"{episode.confidence} confidence" for episode in digest.episodes[:1])
+    return ViewModel(lead, sure, findings, chain, () if chain else tuple(changes[-2:]))
 
 
 def plain(template: str) -> str:

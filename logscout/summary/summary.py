@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,28 +14,19 @@ from logscout.parse.record import Role
 from logscout.read.index import remember_lines
 from logscout.scan import rare_words
 from logscout.scan.catalog import Catalog
-from logscout.scan.kernel.tables import LOW_BITS, THOUSANDTHS
+from logscout.scan.kernel.tables import LOW_BITS, THOUSANDTHS, Ints
+from logscout.scan.measures import FieldName
 from logscout.summary.aggregator import MAX_VARIANTS
 from logscout.summary.clocks import Clocks, line_up
 from logscout.summary.extent import Extent
+from logscout.summary.gauges import gauges_among, with_limits
+from logscout.summary.meanings import FAMILY, with_meanings
 from logscout.summary.narrowing import narrowed
 from logscout.summary.patterns import with_patterns
 from logscout.summary.period import Period, read_period
 from logscout.summary.saved import remembered
 from logscout.summary.scanner import Scan
 from logscout.summary.tables import Tables
-
-_MEANINGS = (
-    "crash",
-    "strain",
-    "change",
-    "lifecycle",
-    "farewell",
-    "shutdown",
-    "routine",
-    "root",
-    "noise",
-)
 
 
 @dataclass(frozen=True)
@@ -46,7 +37,7 @@ class Summary:
     scan: Scan
     tables: Tables
     # One row a variant, at the index that the other frames call `variant`: service, level,
-    # template, shared, pattern, own_id, and a flag for each meaning that its words have.
+    # template, shared, pattern, own_id, and the columns of meanings.py.
     variants: pl.DataFrame
     keys: pl.DataFrame  # From an event's key and log to its variant.
     clocks: Clocks
@@ -62,12 +53,6 @@ class Summary:
     def cells(self) -> pl.DataFrame:
         cells = self.clocks.apply(self._numbered(self.tables.cells), "first", "last")
         return cells.sort("variant", "axis", "first", "first_at")
-
-    @cached_property
-    def widths(self) -> dict[int, int]:
-        """Of a cell in time, by axis."""
-        clocks = self.cells.group_by("axis").agg(pl.col("clock").min())
-        return {axis: 1 << self.shifts[clock] for axis, clock in clocks.rows()}
 
     @cached_property
     def pairs(self) -> pl.DataFrame:
@@ -89,27 +74,48 @@ class Summary:
 
         `template` is empty for a field that has a name of its own. Values are not redacted.
         """
-        keys = ["service", "template", "name", "role", "value", "before", "axis", "time"]
-        failing = (pl.col("count") * pl.col("failing")).sum()
-        counted = self._named(self.tables.values).group_by(keys)
-        return counted.agg(events=pl.col("count").sum(), failing=failing).sort(keys)
+        return self._counted(lambda _: True)
+
+    def values_in(self, services: Collection[str]) -> pl.DataFrame:
+        """Those of the named fields that say what was asked for, with each service's `family`."""
+        named = self._counted(lambda field: not field.template)
+        is_outcome = pl.col("name").str.contains(self.catalog.rules["outcome"].any)
+        wanted = named.filter(pl.col("service").is_in(services), ~is_outcome)
+        return wanted.with_columns(family=FAMILY)
+
+    def values_of(self, templates: Collection[str]) -> pl.DataFrame:
+        """Those that these templates mask."""
+        return self._counted(lambda field: field.template in templates)
+
+    @property
+    def has_instances(self) -> bool:
+        return any(name.role == Role.INSTANCE for name in self.scan.aggregator.fields.values())
 
     @cached_property
     def instances(self) -> pl.DataFrame:
         """service, instance, before, axis, time, events, failing"""
         keys = ["service", "instance", "before", "axis", "time"]
-        own = self.values.filter(pl.col("role") == Role.INSTANCE.value).rename(
-            {"value": "instance"}
-        )
+        own = self._counted(lambda field: field.role == Role.INSTANCE).rename({"value": "instance"})
         return own.group_by(keys).agg(pl.col("events", "failing").sum()).sort(keys)
 
     @cached_property
     def numbers(self) -> pl.DataFrame:
         """service, template, name, unit, before, axis, time, count, mean, least, most"""
+        return self._measured(list(self.scan.aggregator.fields))
+
+    @cached_property
+    def gauges(self) -> pl.DataFrame:
+        """The numbers that tell of a backlog or a resource, with the `limit` that each states."""
+        fields = gauges_among(self.scan.aggregator.fields, self.catalog.rules)
+        if not fields:
+            return pl.DataFrame()
+        return with_limits(self._measured(fields), self.catalog.rules)
+
+    def _measured(self, fields: list[int]) -> pl.DataFrame:
         keys = ["service", "template", "name", "unit", "before", "axis", "time"]
         total = pl.col("high").sum().cast(pl.Int128) * (1 << LOW_BITS) + pl.col("low").sum()
         return (
-            self._named(self.tables.numbers)
+            self._named(self.tables.numbers.filter(pl.col("field").is_in(fields)), fields)
             .group_by(keys)
             .agg(
                 pl.col("count").sum(),
@@ -131,13 +137,26 @@ class Summary:
         facts = self.variants.select("variant", "pattern", "service", "level")
         return pl.concat(ends).unique("position").join(facts, "variant").sort("position")
 
+    @cached_property
+    def log_families(self) -> Ints:
+        """A number for each log, which is the same for those of replicas."""
+        names = pl.DataFrame({"service": self.catalog.logs}, {"service": pl.String})
+        return names.select(FAMILY.rank("dense")).to_series().to_numpy()
+
+    def _counted(self, wanted: Callable[[FieldName], bool]) -> pl.DataFrame:
+        fields = [key for key, field in self.scan.aggregator.fields.items() if wanted(field)]
+        keys = ["service", "template", "name", "role", "value", "before", "axis", "time"]
+        failing = (pl.col("count") * pl.col("failing")).sum()
+        counted = self._named(self.tables.values.filter(pl.col("field").is_in(fields)), fields)
+        return counted.group_by(keys).agg(events=pl.col("count").sum(), failing=failing).sort(keys)
+
     def _numbered(self, frame: pl.DataFrame, column: str = "variant") -> pl.DataFrame:
         keys = self.keys.rename({"variant": column})
         return frame.rename({column: "key"}).join(keys, ["key", "log"]).drop("key")
 
-    def _named(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def _named(self, frame: pl.DataFrame, fields: Iterable[int]) -> pl.DataFrame:
         columns = dict.fromkeys(("service", "template", "name", "role", "unit"), pl.String)
-        rows = [(key, *map(str, name[:5])) for key, name in self.scan.aggregator.fields.items()]
+        rows = [(key, *map(str, self.scan.aggregator.fields[key][:5])) for key in fields]
         names = pl.DataFrame(rows, {"field": pl.Int64, **columns}, orient="row")
         log = pl.lit(pl.Series(self.catalog.logs)).gather("log")
         service = pl.when(pl.col("service") == "").then(log).otherwise("service")
@@ -198,8 +217,7 @@ def _name_variants(
     schema = {"key": pl.Int64, "log": pl.Int32, "stated": pl.String, **identity}
     named = pl.DataFrame(rows, schema, orient="row")
     distinct = named.drop("key", "log").unique(list(identity), keep="first", maintain_order=True)
-    flags = (pl.col("template").str.contains(catalog.rules[m].any).alias(m) for m in _MEANINGS)
-    variants = with_patterns(distinct, catalog.rules).drop("stated").with_columns(flags)
+    variants = with_meanings(with_patterns(distinct, catalog.rules).drop("stated"), catalog.rules)
     variants = variants.sort(*identity).with_row_index("variant")
     return variants, named.join(variants, list(identity)).select("key", "log", "variant")
 

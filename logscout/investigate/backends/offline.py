@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -9,25 +10,35 @@ from logscout.api import Logs
 from logscout.evidence.clip import clip
 from logscout.investigate.diagnosis import Diagnosis, Evidence
 from logscout.investigate.handoff.next_steps import read_shown
-from logscout.model import Digest, Excerpt, Finding
+from logscout.model import Digest, Episode, Excerpt, Finding
 from logscout.parse.templates import CAUSE_MARK
+from logscout.render.episodes import course, impact_in_words
 from logscout.render.text import is_judged_by_words, overview
 
-MAX_CHANGES = 2
+MAX_CLUES = 3
+MAX_RIVALS = 2
+TELLING_SCORE = 2.5  # A finding this near to the first in score is worth quoting.
+FACT_CHARS = 100
 MAX_EFFECTS = 6
 MAX_LAST_WORDS = 3
 NEAR_EXCERPTS = 6
-MAX_NOISE = 5
-TEMPLATE_CHARS = 70
+TEMPLATE_CHARS = 60
 FIRST_LINE = {
     "error": "first failure",
     "warning": "first warning",
     "slow": "slow",
     "silent": "last line",
     "skipped": "cut short",
+    "rising": "highest",
     "step": "failure",
 }
-VERBS = {"warning": "warned", "slow": "slowed", "silent": "went silent", "skipped": "stopped short"}
+VERBS = {
+    "warning": "warned",
+    "slow": "slowed",
+    "silent": "went silent",
+    "skipped": "stopped short",
+    "rising": "reported a climb",
+}
 COLLECT = {
     "error": "What changed just before? No deploy or setting stands out in these logs",
     "slow": "What did it wait for? Collect the metrics of its host and its dependencies",
@@ -38,70 +49,103 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 def diagnose_offline(logs: Logs, digest: Digest) -> Diagnosis:
-    noise = tuple(
-        f"{_quoted(p.template)}{_in(p.service)}, {p.count:,}×: {p.note}"
-        for p in digest.background[:MAX_NOISE]
-    )
     if not digest.findings:
-        return _without_findings(digest, noise)
+        return _without_findings(digest)
     if digest.kind == "build":
         return _build(logs, digest)
-    return _system(logs, digest, noise)
+    if digest.episodes and digest.episodes[0].findings:
+        return _incident(logs, digest, digest.episodes[0])
+    return _steady(logs, digest)
 
 
-def _without_findings(digest: Digest, noise: tuple[str, ...]) -> Diagnosis:
-    if digest.verdict != "clean":
+def _without_findings(digest: Digest) -> Diagnosis:
+    if digest.omitted.findings:
         return Diagnosis(
             cause=f"{overview(digest)}, but no finding fits the budget",
             confidence="insufficient",
             evidence=(),
             open_questions=("What failed? Raise --budget",),
         )
-    only_noise = "; its errors are all background noise" * bool(digest.errors and noise)
+    only_noise = "; its errors are all background noise" * bool(digest.errors)
     return Diagnosis(
         cause=overview(digest) + only_noise,
         confidence="low" if digest.losses or is_judged_by_words(digest) else "medium",
         evidence=(),
-        ruled_out=noise,
         open_questions=("If something did fail, do these logs cover that service and that time?",),
     )
 
 
-def _system(logs: Logs, digest: Digest, noise: tuple[str, ...]) -> Diagnosis:
-    first, *others = digest.findings
-    changes = _changes(digest, first)
-    lines = [(change, "change") for change in changes]
-    steady = digest.verdict == "steady"
-    lines += [(hit, "example" if steady else FIRST_LINE[first.kind]) for hit in _hits(first)[:1]]
-    effects = [finding for finding in others if finding.follows]
-    # A failure that states no exception often has an effect that does.
-    for finding in (first, *effects[:2]):
-        if error := _deepest_error(logs, finding):
-            lines.append((error, "its error" if finding is first else "effect"))
-            break
-    else:
-        lines += [(hit, "effect") for f in effects if f.kind == "error" for hit in _hits(f)][:1]
-    separate = [finding for finding in others if not finding.follows]
-    if steady:
-        lines += [(hit, "also") for finding in separate[:2] for hit in _hits(finding)[:1]]
-        questions = ["Is this normal, or did it begin earlier? Give older logs, or a --baseline"]
-    elif changes:
-        questions = ["Did the change cause it? Only their closeness in time says so"]
-    else:
-        questions = [COLLECT.get(first.kind, COLLECT["error"])]
-    questions += [f"Is this related? {_described(f)} ({f.why[0]})" for f in separate[:3] if f.why]
-    verb = VERBS.get(first.kind, f"logged {_quoted(_gist(first))}")
-    what = f"{first.service or 'the program'} {verb}"
-    said = ", ".join(filter(None, (f"{what} {_times(first)}".strip(), first.when)))
-    reasons = "; ".join((*first.why, *map(_quoted, first.values[:2])))
+def _steady(logs: Logs, digest: Digest) -> Diagnosis:
+    lines = [
+        (line, "seen") for f in digest.findings[:MAX_RIVALS] for line in _gist_lines(logs, f)[-1:]
+    ]
+    lasting = [f"{_described(f)}: {f.why[0]}" for f in digest.findings[:MAX_RIVALS]]
     return Diagnosis(
-        cause=said + f" ({reasons})" * bool(reasons),
-        confidence="medium" if (changes or effects) and not steady else "low",
+        cause=f"{overview(digest)}; {'; '.join(lasting[:1])}",
+        confidence="low",
+        evidence=_cited(logs, lines),
+        open_questions=(
+            "Is this normal, or did it begin earlier? Give older logs, or a --baseline",
+        ),
+    )
+
+
+def _incident(logs: Logs, digest: Digest, episode: Episode) -> Diagnosis:
+    first, *others = (f for f in digest.findings if f.id in episode.findings)
+    *hit, error = _gist_lines(logs, first)
+    clues = _likeliest(digest, [e for e in first.excerpts if e.role in ("change", "unusual")])
+    rivals = [f for f in others if f.id in episode.candidates]
+    telling = [f for f in others if f not in rivals and f.score >= first.score - TELLING_SCORE]
+    effects = [finding for finding in others if finding.follows]
+    more = [
+        (_gist_lines(logs, f)[-1], "or" if f in rivals else "effect" if f.follows else "also")
+        for f in [*rivals, *(telling or effects)][:MAX_RIVALS]
+    ]
+    # The most telling come first, since a short summary drops the last.
+    told = [(clue, clue.role) for clue in clues[:MAX_CLUES]]
+    lines = [
+        (error, "its error" if hit else FIRST_LINE[first.kind]),
+        *told[:1],
+        *more[:1],
+        *told[1:],
+    ]
+    lines += [*((line, FIRST_LINE[first.kind]) for line in hit), *more[1:]]
+    question = COLLECT.get(first.kind, COLLECT["error"])
+    if any(clue.role == "change" for clue in clues):
+        question = "Did the change cause it? The logs show only that the two are linked"
+    return Diagnosis(
+        cause=f"{_lead_in_words(first)}. {_episode_in_words(episode)}",
+        confidence=episode.confidence,
         evidence=_cited(logs, lines),
         chain=tuple(map(_described, effects[:MAX_EFFECTS])),
-        ruled_out=noise,
-        open_questions=tuple(questions),
+        open_questions=(
+            question,
+            *(f"Is this related? {_described(f)}" for f in others[:3] if not f.follows),
+        ),
     )
+
+
+def _lead_in_words(first: Finding) -> str:
+    verb = VERBS.get(first.kind, f"logged {_quoted(_gist(first))}")
+    place = "".join(f"at {_quoted(os.path.basename(file))}" for file in first.source_files[:1])
+    what = filter(None, (first.service or "the program", verb, _times(first), place))
+    return f"{' '.join(what)} ({'; '.join(first.why)})"
+
+
+def _episode_in_words(episode: Episode) -> str:
+    values = ", ".join(f"{part.field}={part.value}" for part in episode.scope[:3])
+    facts = (
+        course(episode),
+        episode.impact and _quoted(impact_in_words(episode.impact), FACT_CHARS),
+        values and f"confined to {_quoted(values, FACT_CHARS)}",
+    )
+    return "Episode: " + "; ".join(filter(None, facts))
+
+
+def _gist_lines(logs: Logs, finding: Finding) -> list[Excerpt]:
+    """Its line, and the exception under that if there is one."""
+    error = _deepest_error(logs, finding)
+    return [*(_hits(finding) or finding.excerpts)[:1], *([error] if error else [])]
 
 
 def _build(logs: Logs, digest: Digest) -> Diagnosis:
@@ -149,11 +193,10 @@ def _last_words(step: Finding) -> list[tuple[Excerpt, str]]:
     return [(excerpt, "last output") for excerpt in before[-MAX_LAST_WORDS:]]
 
 
-def _changes(digest: Digest, finding: Finding) -> list[Excerpt]:
-    """Those in the timeline are the ones that the ranking holds likeliest."""
-    likeliest = {(m.file, m.line) for m in digest.timeline if m.kind == "change"}
-    changes = [excerpt for excerpt in finding.excerpts if excerpt.role == "change"]
-    return ([c for c in changes if (c.file, c.line) in likeliest] or changes)[:MAX_CHANGES]
+def _likeliest(digest: Digest, clues: list[Excerpt]) -> list[Excerpt]:
+    """Changes first. Those in the timeline are the ones that the ranking holds likeliest."""
+    timed = {(m.file, m.line) for m in digest.timeline if m.kind == "change"}
+    return sorted(clues, key=lambda clue: (clue.file, clue.line) not in timed)
 
 
 def _hits(finding: Finding) -> list[Excerpt]:
@@ -218,5 +261,5 @@ def _in(service: str | None) -> str:
     return f" in {service}" if service else ""
 
 
-def _quoted(text: str) -> str:
-    return "`" + clip(text, TEMPLATE_CHARS, 0).replace("`", "'") + "`"
+def _quoted(text: str, limit: int = TEMPLATE_CHARS) -> str:
+    return "`" + clip(text, limit, 0).replace("`", "'") + "`"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from logscout.model import Level
 from logscout.parse.classify import Part
-from logscout.rank import weights
+from logscout.rank.builds import weights
 from logscout.rank.builds.steps import Step
 
 NEAR_LINES = 100

@@ -6,7 +6,7 @@ from collections import Counter
 
 from logscout.model import Role
 from logscout.parse.classify import Part
-from logscout.rank import weights
+from logscout.rank.builds import weights
 from logscout.rank.builds.failure_lines import (
     CAUSES,
     FailureLine,
@@ -14,8 +14,8 @@ from logscout.rank.builds.failure_lines import (
     where_it_gave_up,
 )
 from logscout.rank.builds.steps import Step, failing_steps
-from logscout.rank.question import mentions
 from logscout.rank.suspect import Pick, Ranking, Suspect
+from logscout.summary.meanings import names_in
 from logscout.summary.summary import Summary
 
 BLOCK_LINES = 30
@@ -38,8 +38,10 @@ def rank_build(summary: Summary) -> Ranking:
         real[0].why[0] = "first real error"
     # The step's end comes right after the cause, or first where no line names one.
     suspects = real[:1] + endings + [suspect for suspect in suspects if suspect not in real[:1]]
-    asked = mentions(summary.catalog.options.question, suspects)
-    suspects.sort(key=lambda suspect: asked.get(suspect, 0) <= 0.5)
+    if question := summary.catalog.options.question:
+        asked, *said = names_in([question, *(s.template for s in suspects)], summary.catalog.rules)
+        shared = {suspect: len(asked & own) for suspect, own in zip(suspects, said, strict=True)}
+        suspects.sort(key=lambda suspect: -shared[suspect])
     if any(step.failed for step in steps) or any(s.score >= 0.9 for s in suspects):
         return Ranking("incident", "build", suspects, [])
     return Ranking("steady" if suspects else "clean", "build", suspects, [])

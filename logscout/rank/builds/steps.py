@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from logscout.model import Level, Symptom
-from logscout.parse.stamps import Clock
+from logscout.parse.stamps import DAY_MS, Clock
 from logscout.rank.suspect import Suspect
-from logscout.rank.weights import BUILD_OUTSIDE_STEP
+from logscout.rank.builds.weights import BUILD_OUTSIDE_STEP
 from logscout.summary.line_fetcher import LineFetcher, Row, file_of, start_of
 from logscout.summary.summary import Summary
 
@@ -74,13 +74,14 @@ def is_build(summary: Summary) -> bool:
     marked = _matching(summary, "build")
     untimed = pl.col("axis") == Clock.NONE
     latter_half = 2 * pl.col("last") >= pl.col("first").min() + pl.col("last").max()
+    is_brief = pl.col("last").max() - pl.col("first").min() < DAY_MS
     logs = (
         summary.cells.filter(~pl.col("before"))
         .group_by("log")
         .agg(
             pl.col("count").sum(),
-            # A service's start-up script can look like a build, but only for its first lines.
-            marked=(pl.col("variant").is_in(marked) & (untimed | latter_half)).any(),
+            # A service's start-up script can look like a build, but no build goes on for days.
+            marked=(pl.col("variant").is_in(marked) & (untimed | latter_half & is_brief)).any(),
             untimed=untimed.all(),
         )
     )

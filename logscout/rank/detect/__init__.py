@@ -1,1 +1,1 @@
-"""One kind of anomaly a file: what is new, more frequent, slower, silent or skipped."""
+"""One kind of anomaly a file: what fails, slows, climbs, falls silent or is skipped."""

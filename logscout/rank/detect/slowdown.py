@@ -2,59 +2,70 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from logscout.parse.stamps import Clock
-from logscout.rank.series import Series, best_stretch
-from logscout.rank.suspect import Pick, Suspect
-from logscout.rank.weights import BLIP_MS, EDGE, SLOWDOWN_MS, SLOWDOWN_RATIO
+from logscout.rank.anomaly import Anomaly, Reason, Why
+from logscout.rank.timeline import Series, Timeline, best_stretch
+from logscout.rank.weights import FEW, MOST, MOST_BURSTS, RATIO, SIGNIFICANT, SLOWER_MS, TRACE
 from logscout.scan.kernel.tables import STEPS_PER_DOUBLING, THOUSANDTHS
 
-MIN_EVENTS = 6
+
+def detect_slowdowns(timeline: Timeline) -> Iterator[list[Anomaly]]:
+    cells = timeline.cells
+    timed = np.bincount(cells["variant"], cells["measured"], len(timeline.totals)) > 0
+    for series in timeline.patterns(timed & ~timeline.troubled):
+        yield sorted(_slow_stretches(series), key=lambda anomaly: anomaly.first)
 
 
-def detect_slowdown(series: Series) -> Suspect | None:
+def _slow_stretches(series: Series) -> Iterator[Anomaly]:
     measured = series.by_bin("measured")
-    if measured.sum() < MIN_EVENTS:
-        return None
     bins = np.flatnonzero(measured)
     weights = measured[bins]
     doublings = series.by_bin("duration")[bins] / weights / STEPS_PER_DOUBLING
     known = series.in_baseline("measured")
-    if known >= MIN_EVENTS:
+    opening = doublings[: max(FEW + 1, int(2 * TRACE * len(bins)))]
+    usual = float(min(np.median(opening), np.median(doublings)))
+    if is_known := known >= 2 * FEW:
         usual = series.in_baseline("duration") / known / STEPS_PER_DOUBLING
-    else:
-        usual = float(np.median(doublings[: max(4, int(2 * EDGE * len(bins)))]))
-    start, stop = best_stretch(weights * (doublings - usual - 0.8 * np.log2(SLOWDOWN_RATIO)))
-    events = weights[start:stop].sum()
-    if events < MIN_EVENTS:
-        return None
-    spread = 1.0
-    if known < MIN_EVENTS:
-        if start < 3 or weights[:start].sum() < MIN_EVENTS:
-            return None
-        usual = float(np.average(doublings[:start], weights=weights[:start]))
+    gains = weights * (doublings - usual - MOST * np.log2(RATIO))
+    for _ in range(MOST_BURSTS):
+        start, stop = best_stretch(gains)
+        if (events := weights[start:stop].sum()) < 2 * FEW:
+            return
+        gains[start:stop] = -weights.sum()
+        if not is_known and (start < FEW or weights[:start].sum() < 2 * FEW):
+            continue
         # A figure that climbs all along is a counter, and its spread shows that.
-        spread = max(float(np.std(doublings[:start])), 0.4)
-    slow = float(np.average(doublings[start:stop], weights=weights[start:stop]))
-    was, now, unitless = 2**usual - 1, 2**slow - 1, bool(series.column("unitless").any())
-    if slow - usual < max(np.log2(SLOWDOWN_RATIO), 2.5 * spread) or now - was < SLOWDOWN_MS:
-        return None
-    surprise = min(stop - start + np.log(events), events) * min((slow - usual) / spread / 2, 2)
-    why = f"slower: typically {_in_words(was, unitless)}, now {_in_words(now, unitless)}"
-    suspect = series.suspect(
-        why, float(surprise), int(bins[start]), int(bins[stop - 1]) + 1, "slow"
+        spread = 1.0 if is_known else max(float(np.median(abs(doublings[:start] - usual))), 1 / 2)
+        slow = float(np.average(doublings[start:stop], weights=weights[start:stop]))
+        was, now = 2**usual - 1, 2**slow - 1
+        evidence = min(stop - start + np.log(events), events) * min((slow - usual) / spread / 2, 2)
+        is_step = is_known or slow - np.median(doublings[:start][-FEW * FEW :]) >= 1
+        if slow - usual < np.log2(RATIO) or now - was < SLOWER_MS or evidence < SIGNIFICANT:
+            continue
+        if is_step or np.median(doublings[: start // 2 + 1]) - doublings[:FEW].min() < 1 + spread:
+            unit, scale = ("", THOUSANDTHS) if series.column("unitless").any() else ("ms", 1)
+            # The first bin holds fast events too, so the example is from the slowest that follow.
+            slowest = bins[start + int(np.argmax(doublings[start : min(stop, start + FEW + 1)]))]
+            reason = Reason(Why.SLOWER, was / scale, now / scale, unit=unit)
+            yield _anomaly(series, reason, (bins[start], slowest, bins[stop - 1]), evidence)
+
+
+def _anomaly(series: Series, reason: Reason, bins: tuple[int, ...], evidence: float) -> Anomaly:
+    timeline, (start, slowest, last) = series.timeline, bins
+    own, cells = timeline.bins[series.rows], timeline.cells
+    rows, example = series.rows[(own >= start) & (own <= last)], series.rows[own == slowest][0]
+    return Anomaly(
+        "slow",
+        series,
+        reason,
+        int(cells["first"][rows].min()),
+        int(cells["last"][rows].max()),
+        int(cells["count"][rows].sum()),
+        int(cells["variant"][example]),
+        int(cells["first_at"][example]),
+        float(evidence),
+        max(timeline.width, timeline.second),
     )
-    if stop < len(bins) and suspect.axis != Clock.NONE and suspect.last - suspect.first < BLIP_MS:
-        return None
-    # The first bin holds fast events too, so the example comes from the slowest of the next few.
-    slowest = start + int(np.argmax(doublings[start : min(stop, start + 4)]))
-    suspect.picks.append(Pick(series.first_from(bins[slowest])[1], "hit", 1.0))
-    suspect.latest_onset += series.timeline.width
-    return suspect
-
-
-def _in_words(milliseconds: float, unitless: bool) -> str:
-    if unitless:  # The line does not say of what, so neither does the finding.
-        return f"{float(f'{milliseconds / THOUSANDTHS:.2g}'):g}"
-    return f"{milliseconds / 1000:.1f} s" if milliseconds >= 1000 else f"{milliseconds:.0f} ms"

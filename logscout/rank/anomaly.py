@@ -1,0 +1,96 @@
+"""What a detector finds: one series, for one stretch of time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from logscout.model import Level, Symptom
+from logscout.parse.stamps import Clock
+from logscout.rank.timeline import Series, Timeline
+from logscout.rank.weights import FEW, NOTABLE
+
+
+class Why(Enum):
+    NEW = auto()
+    NOT_IN_BASELINE = auto()
+    AGAIN = auto()  # It had come before, but seldom.
+    RARE = auto()
+    SURGE = auto()  # `now` times its usual rate.
+    FROM_THE_START = auto()  # It was under way when the logs began, and stopped.
+    NEVER_SUCCEEDS = auto()
+    SLOWER = auto()  # It `was` so many milliseconds.
+    CLIMBS = auto()  # The number `name`.
+    SILENT = auto()  # The service, or its replica `name`.
+    FILE_SILENT = auto()
+    OVERDUE = auto()  # A regular line.
+    SKIPPED = auto()  # `now` of `was` times, the step `name`.
+    # These are no news.
+    USUAL = auto()
+    IN_BASELINE = auto()
+    RECURS = auto()
+    AT_RESTART = auto()
+    ENDS_EARLY = auto()
+    CALLERS = auto()
+    NOISE = auto()
+
+
+class Reason(NamedTuple):
+    why: Why
+    was: float = 0
+    now: float = 0
+    name: str = ""
+    unit: str = ""
+    service: str = ""  # Whose doing it is, if not the line's own.
+
+
+@dataclass(frozen=True, eq=False)
+class Anomaly:
+    kind: Symptom
+    series: Series
+    reason: Reason
+    first: int
+    last: int
+    count: int
+    variant: int  # Of the line that shows it,
+    position: int  # and that line's place.
+    evidence: float = 0.0
+    blur: int = 0  # How much later than `first` it may have begun.
+    excuse: Why | None = None  # Why it is routine after all.
+    more: tuple[Anomaly, ...] = ()  # Others that are the same failure.
+
+    def fact(self, name: str) -> Any:
+        return self.timeline.facts[name][self.variant]
+
+    @property
+    def timeline(self) -> Timeline:
+        return self.series.timeline
+
+    @property
+    def is_request(self) -> bool:
+        return bool(self.timeline.request[self.variant]) and self.kind != "skipped"
+
+    @property
+    def is_failure(self) -> bool:
+        return self.kind in ("error", "warning")
+
+    @property
+    def is_clear(self) -> bool:
+        """It is more than a few lines that could have come at any time."""
+        return self.evidence >= NOTABLE and (self.count >= FEW or not self.is_failure)
+
+    @property
+    def gap(self) -> float:
+        """Between its events."""
+        return (self.last - self.first) / max(self.count - 1, 1) if self.count > 1 else 0
+
+    @property
+    def latest_onset(self) -> int:
+        timeline = self.timeline
+        is_whole_second = timeline.axis < Clock.UPTIME and not self.first % timeline.second
+        return self.first + self.blur + (timeline.second - 1 if is_whole_second else 0)
+
+
+def failure_kind(level: int) -> Symptom:
+    return "error" if level >= Level.ERROR else "warning"

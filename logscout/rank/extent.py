@@ -1,0 +1,148 @@
+"""How much of the work failed in an episode, and which values set the failing events apart."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from logscout.model import Impact, Scope
+from logscout.parse.record import Role
+from logscout.rank.anomaly import Anomaly
+from logscout.rank.episodes import Episode
+from logscout.rank.timeline import Series
+from logscout.rank.weights import FEW, MANY, MOST, NOTABLE, TRACE
+
+
+def impact_of(episode: Episode) -> Impact | None:
+    """Requests, as the service that saw the most fail counts them. Else a service's events."""
+    timeline, facts = episode.timeline, episode.timeline.facts
+    failures = [anomaly for anomaly in episode.core if anomaly.is_failure]
+    requests = [anomaly for anomaly in failures if anomaly.is_request]
+    by_family: dict[str, list[Anomaly]] = defaultdict(list)
+    for anomaly in requests or failures:
+        by_family[anomaly.fact("family")].append(anomaly)
+    if not by_family:
+        return None
+    chosen = max(by_family.values(), key=lambda own: sum(anomaly.count for anomaly in own))
+    failing = timeline.series(np.unique(np.concatenate([a.series.variants for a in chosen])))
+    during = (failing.column("last") >= episode.start) & (failing.column("first") <= episode.last)
+    bad = timeline.series(np.unique(failing.column("variant")[during]))
+    family, what = np.array(timeline.families[chosen[0].fact("family")]), "events"
+    if requests:
+        routes = set(facts["request"][bad.variants])
+        family = family[timeline.request[family] & np.isin(facts["request"][family], list(routes))]
+        what = (routes.pop() if len(routes) == 1 else "") or "requests"
+    every = timeline.series(np.union1d(family, bad.variants))
+    failed, of = _inside(bad, episode), _inside(every, episode)
+    outside = every.total + every.in_baseline() - of
+    usual = (bad.total + bad.in_baseline() - failed) / outside if outside > 0 else None
+    services = sorted(set(facts["service"][bad.variants]))
+    return Impact(failed, of, what, usual, ", ".join(services) if len(services) <= FEW else None)
+
+
+def _inside(series: Series, episode: Episode) -> int:
+    return round(series.count_between(episode.start, episode.last))
+
+
+def scope_of(episode: Episode, lead: Anomaly) -> list[Scope]:
+    """Strongest first."""
+    found = [*_by_field(episode), *_by_host(episode, lead), *_by_replica(episode, lead)]
+    best: dict[str, Scope] = {}
+    for scope in sorted(found, key=lambda one: (one.others - one.failing, one.field, one.value)):
+        best.setdefault(scope.value, scope)
+    return list(best.values())[: FEW + 1]
+
+
+def _by_field(episode: Episode) -> Iterator[Scope]:
+    timeline = episode.timeline
+    errors = [anomaly for anomaly in episode.core if anomaly.kind == "error" and anomaly.is_clear]
+    services = {s for a in errors for s in timeline.facts["service"][a.series.variants]}
+    if not services:
+        return
+    values = timeline.summary.values_in(services).filter(
+        pl.col("axis") == timeline.axis,
+        ~pl.col("role").is_in([Role.STATUS.value, Role.REASON.value, Role.METHOD.value]),
+    )
+    if values.is_empty():
+        return
+    time, field = pl.col("time"), ("family", "name")
+    failing, events = pl.col("failing"), pl.col("events")
+    opening = time.filter(time <= episode.start).max().over(field).fill_null(episode.start)
+    inside = (time >= opening) & (time <= episode.last) & ~pl.col("before")
+    counted = (
+        values.with_columns(inside=inside)
+        .group_by(*field, "role", "value")
+        .agg(
+            failing.filter("inside").sum(),
+            events.filter("inside").sum(),
+            usual=failing.filter(~pl.col("inside")).sum(),
+            outside=events.filter(~pl.col("inside")).sum(),
+        )
+    )
+    # Errors that were there before are spread over the values as they always were.
+    usual = (pl.col("usual") * events.sum() / pl.col("outside").sum()).over(field).fill_nan(0)
+    fresh, fine = (failing - usual).clip(0), events - failing
+    shares = counted.with_columns(
+        fresh=fresh,
+        failing=fresh / fresh.sum().over(field),
+        others=fine / fine.sum().over(field),
+        fine=fine.sum().over(field),
+        # A value that only ever comes with failure, such as the error's logger, is its outcome.
+        is_input=(fine + pl.col("outside") > pl.col("usual"))
+        | pl.col("role").is_in([Role.ROUTE.value, Role.INSTANCE.value]),
+    ).filter("is_input", pl.col("fine") >= FEW, failing.fill_nan(0) >= MOST)
+    for name, value, count, share, others in shares[
+        "name", "value", "fresh", "failing", "others"
+    ].rows():
+        if _sets_apart(count, share, others):
+            yield Scope(name, value, round(share, 2), round(others, 2))
+
+
+def _by_host(episode: Episode, lead: Anomaly) -> Iterator[Scope]:
+    """The cause is all that its service logs, as with a kernel's, and it comes from one host."""
+    timeline = episode.timeline
+    if not (lead.kind == "warning" and lead.is_clear and timeline.summary.has_instances):
+        return
+    counted = timeline.summary.instances.filter(pl.col("axis") == timeline.axis, ~pl.col("before"))
+    during = pl.col("time").is_between(lead.first - timeline.width, lead.last)
+    events, own = pl.col("events"), (pl.col("service") == lead.fact("service")) & during
+    hosts = counted.group_by("instance").agg(
+        own=events.filter(own).sum(), rest=events.filter(~own).sum()
+    )
+    host, count, rest = hosts.sort("own", "instance").row(-1)
+    if count and MOST * hosts["own"].sum() <= lead.count and len(hosts) > 1:
+        share, others = count / hosts["own"].sum(), rest / max(hosts["rest"].sum(), 1)
+        if _sets_apart(count, share, others):
+            yield Scope("instance", host, round(share, 2), round(others, 2))
+
+
+def _by_replica(episode: Episode, lead: Anomaly) -> Iterator[Scope]:
+    """The cause is logged by one of several replicas."""
+    timeline, summary = episode.timeline, episode.timeline.summary
+    if not lead.is_failure or lead.count < FEW:
+        return
+    cells, logs = timeline.cells, np.array(summary.catalog.logs)
+    during = (cells["last"] >= episode.start) & (cells["first"] <= episode.last)
+    rows = lead.series.rows[during[lead.series.rows]]
+    failing = np.bincount(cells["log"][rows], cells["count"][rows], len(logs))
+    log = int(np.argmax(failing))
+    siblings = summary.log_families == summary.log_families[log]
+    others = (
+        np.bincount(cells["log"][during], cells["count"][during], len(logs)) * siblings - failing
+    )
+    seen = np.count_nonzero(np.bincount(cells["log"], minlength=len(logs)) * siblings)
+    if seen < 2 or not failing.sum():
+        return
+    share = failing[log] / failing.sum()
+    usual = others[log] / others.clip(0).sum() if others.sum() >= FEW else 1 / seen
+    if _sets_apart(failing[log], share, usual):
+        yield Scope("log", summary.catalog.logs[log], round(share, 2), round(usual, 2))
+
+
+def _sets_apart(count: float, failing: float, others: float) -> bool:
+    is_apart = failing >= MOST and failing - others >= 1 - MOST + TRACE
+    return is_apart and -count * math.log(max(others, TRACE) / failing) >= 2 * NOTABLE

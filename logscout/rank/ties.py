@@ -1,0 +1,88 @@
+"""What two anomalies of an episode have in common: requests, words, a name or their timing."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from functools import cached_property
+
+import polars as pl
+
+from logscout.rank.anomaly import Anomaly
+from logscout.rank.episodes import Episode
+from logscout.rank.weights import FEW, MOST, RESTART, SKEW
+from logscout.summary.line_fetcher import file_of
+
+
+class Tie(Enum):
+    REQUESTS = auto()
+    WORDS = auto()
+    TIMING = auto()
+
+
+class Ties:
+    def __init__(self, episode: Episode) -> None:
+        self._episode, timeline, members = episode, episode.timeline, episode.members
+        self.names = dict(zip(members, timeline.names([a.variant for a in members]), strict=True))
+        families = sorted({anomaly.fact("family") for anomaly in members})
+        self._services = dict(zip(families, timeline.service_names(families), strict=True))
+
+    def is_named(self, anomaly: Anomaly) -> bool:
+        """Whether another service's failure speaks of this one's."""
+        family = anomaly.fact("family")
+        return any(
+            other != family and (self._services[family] - self._services[other]) & said
+            for other, said in self._said.items()
+        )
+
+    def tell_the_same(self, one: Anomaly, other: Anomaly) -> bool:
+        shared = self.names[one] & self.names[other]
+        fewer = min(len(self.names[one]), len(self.names[other]))
+        return len(shared) >= max(min(FEW, MOST * fewer), 1)
+
+    def between(self, cause: Anomaly, effect: Anomaly) -> Tie | None:
+        """An effect starts no earlier than its cause, while that lasts, and has a tie to it."""
+        second, gap = cause.timeline.second, max(effect.gap, self._episode.gap)
+        reach = FEW * gap + RESTART * second
+        if not cause.first <= effect.first <= cause.last + reach or effect.excuse:
+            return None
+        if self._requests(cause) & self._requests(effect):
+            return Tie.REQUESTS
+        named = self._services[cause.fact("family")] - self._services[effect.fact("family")]
+        if self.tell_the_same(cause, effect) or named & self.names[effect]:
+            return Tie.WORDS
+        is_prompt = effect.first - cause.latest_onset <= FEW * gap + SKEW * second
+        return Tie.TIMING if is_prompt and effect.is_clear else None
+
+    @cached_property
+    def first(self) -> Anomaly | None:
+        """The failure that came before all others, beyond what stamps and clocks can blur."""
+        failures = [a for a in self._episode.members if a.is_failure and not a.excuse]
+        if len(failures) < 2:
+            return None
+        one, *rest = sorted(failures, key=lambda anomaly: anomaly.first)
+        if one.blur:
+            return None
+        skew, file = SKEW * one.timeline.second, file_of(one.position)
+        return (
+            one
+            if all(one.latest_onset + skew * (file_of(a.position) != file) < a.first for a in rest)
+            else None
+        )
+
+    @cached_property
+    def _said(self) -> dict[str, frozenset[str]]:
+        said = dict.fromkeys(self._services, frozenset[str]())
+        for anomaly, names in self.names.items():
+            if anomaly.is_failure and anomaly.is_clear and not anomaly.is_request:
+                said[anomaly.fact("family")] |= names
+        return said
+
+    def _requests(self, anomaly: Anomaly) -> set[int]:
+        return set().union(*(self._traces.get(v, ()) for v in anomaly.series.variants.tolist()))
+
+    @cached_property
+    def _traces(self) -> dict[int, list[int]]:
+        summary = self._episode.timeline.summary
+        if summary.tables.traces.is_empty():
+            return {}
+        return dict(summary.traces.group_by("variant").agg(pl.col("trace")).rows())
