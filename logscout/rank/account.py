@@ -44,6 +44,7 @@ def account_of(
         *(c for job in jobs for c in clues.find(_missed_run(job, onset))),
         *among,
     ]
+    found.sort(key=lambda clue: not (clue.names or clue.said))  # Mere closeness comes last.
     found = list({clue.position: clue for clue in found}.values())
     _attach(suspects[0], found[: FEW + 1], episode)
     sure = confidence(scored, ties, any(clue.role == "change" for clue in found))
@@ -98,8 +99,16 @@ def suspect_of(anomaly: Anomaly) -> Suspect:
             wording.reason_in_words(anomaly),
             *([wording.merged_in_words(anomaly)] if anomaly.more else []),
         ],
-        picks=[Pick(anomaly.position, "hit", 1.0, holding=holding), *alike],
+        picks=[Pick(anomaly.position, "hit", 1.0, holding=holding), *alike, *_latest(anomaly)],
     )
+
+
+def _latest(anomaly: Anomaly) -> list[Pick]:
+    """Its last line, in which a host or a figure may have changed."""
+    series = anomaly.series
+    ends = series.column("last_at")[series.column("last") == anomaly.last]
+    is_long = anomaly.is_failure and anomaly.is_clear and not anomaly.is_request
+    return [Pick(int(at), "context", 1 / FEW, False) for at in ends[:1] if is_long]
 
 
 def _onset(episode: Episode, scored: list[Scored], ties: Ties, scope: list[Scope]) -> Turn:
@@ -117,13 +126,17 @@ def _onset(episode: Episode, scored: list[Scored], ties: Ties, scope: list[Scope
     )
     opening = min(episode.core, key=lambda anomaly: anomaly.latest_onset)
     prompt = (a for a in episode.members if a.is_failure and a.first >= earliest and not a.excuse)
+    since = earliest - SETTLE * episode.timeline.second
+    early = (
+        a for a in episode.members if a.is_failure and not a.excuse and since <= a.first <= earliest
+    )
     failures = (a for one in episode.members if one.is_failure for a in (one, *one.more))
     return Turn(
         earliest,
         max(min(opening.latest_onset, lead.latest_onset), earliest),
         episode.gap,
         {file_of(a.position): a.position for a in sorted(prompt, key=lambda a: -a.position)},
-        dict.fromkeys(anomaly.fact("family") for anomaly in leading),
+        dict.fromkeys(anomaly.fact("family") for anomaly in (*leading, *early)),
         frozenset[str]().union(*names),
         np.concatenate([[lead.variant], *(a.series.variants for a in failures if not a.excuse)]),
     )

@@ -76,6 +76,13 @@ class Anomaly:
         return self.kind in ("error", "warning")
 
     @property
+    def is_grave(self) -> bool:
+        """An error, or a warning that carries an exception or tells of a crash."""
+        return self.kind == "error" or (
+            self.is_failure and bool(self.fact("exception") or self.fact("crash"))
+        )
+
+    @property
     def is_clear(self) -> bool:
         """It is more than a few lines that could have come at any time."""
         return self.evidence >= NOTABLE and (self.count >= FEW or not self.is_failure)

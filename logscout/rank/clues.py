@@ -70,6 +70,7 @@ class Clues:
         text = pl.when(pl.lit(pl.Series(self._worded))).then("setting").otherwise("shared")
         kinds = timeline.summary.variants.select((pl.col("family") + text).rank("dense"))
         self._kinds = kinds.to_series().to_numpy()
+        self._totals = np.bincount(self._kinds, timeline.totals)[self._kinds]
 
     def find(self, turn: Turn) -> list[Clue]:
         """Changes before unusual lines, and of each the best first."""
@@ -81,6 +82,8 @@ class Clues:
         wanted &= ~np.isin(variants, turn.variants) & ~lines["opening"]
         if turn.is_local:
             wanted &= self._same_service(variants, turn)
+        if not turn.limits:  # No failure explains a recovery.
+            wanted &= turn.is_local | ~timeline.troubled[variants] | self._worded[variants]
         pool = wanted.copy()
         for file, position in turn.limits.items():
             wanted &= (files != file) | (positions < position)
@@ -94,9 +97,12 @@ class Clues:
         near, between = self._closeness(rows, pool, before, turn)
         shared, holders = self._shared_names(rows, turn)
         rarity = np.array([sum(holders[name] ** (-1 / 2) for name in own) for own in shared])
-        # One word in common is often luck, unless the line is a change or itself a failure.
-        is_telling = (sorts == CHANGE) | timeline.troubled[variants[rows]] | (rarity > 1)
-        words = LINK["shared word"] * np.minimum(rarity, 2) * np.where(is_telling, 1, 1 / 2)
+        # One word in common is luck unless the line is a change, and a line that keeps coming
+        # is unusual only as it begins.
+        several = np.array([len(own) > 1 for own in shared])
+        is_rare = self._worded[variants[rows]] | (self._totals[variants[rows]] <= FEW)
+        is_telling = (sorts == CHANGE) | (several & is_rare) | turn.is_local
+        words = LINK["shared word"] * np.minimum(rarity, 2) * is_telling
         words /= np.sqrt(1 + lines["earlier"][rows])
         evidence = np.maximum(near, LINK["each change since"] * np.log1p(between)) + words
         evidence += (
@@ -176,7 +182,7 @@ class Clues:
         exact = timeline.changes.select("variant", "time", "position")
         exact = exact.filter(pl.lit(pl.Series(self._worded)).gather("variant"))
         known = np.bincount(self._kinds, timeline.baseline["count"])
-        totals = np.bincount(self._kinds, timeline.totals)[self._kinds]
+        totals = self._totals
         quiet = ~self._worded & (~timeline.troubled | (totals <= FEW)) & ~timeline.request
         quiet &= ~timeline.facts["routine"] & ~timeline.facts["advice"] & (known[self._kinds] == 0)
         order = np.lexsort((cells["first_at"], cells["first"]))

@@ -91,6 +91,7 @@ def find_episodes(
         [a.kind == "error" and a.count >= MANY and a.excuse == Why.AT_RESTART for a in anomalies],
         bool,
     )
+    openings = np.array([" ".join(a.fact("shared").split()[: FEW + 1]) for a in anomalies])
     seeds = sorted(
         np.flatnonzero(alarming | errors | outages),
         key=lambda at: (not alarming[at], not errors[at], -_size(anomalies[at]), firsts[at]),
@@ -100,6 +101,7 @@ def find_episodes(
         if not free[seed]:
             continue
         timing = errors & (clear | ~alarming[seed]) if errors[seed] else alarming | errors & clear
+        timing = timing | (errors & (openings == openings[seed]))
         core, size = np.arange(len(anomalies)) == seed, 0
         while size < (size := int(core.sum())):
             start, end = firsts[core].min(), lasts[core].max()
@@ -109,6 +111,7 @@ def find_episodes(
             )
             reach = np.minimum(reach, longest)
             near = free & (firsts <= end + reach) & (lasts >= start - reach)
+            near &= ~outages | ((firsts <= end) & (lasts >= start))
             # What had been going on for long is not where this began.
             is_older = firsts < start - np.maximum(end - start, reach)
             core |= near & timing & ~is_older
@@ -161,7 +164,12 @@ def _size(anomaly: Anomaly) -> float:
 
 
 def _is_plain_error(anomaly: Anomaly) -> bool:
-    return anomaly.kind in ("error", "skipped") and not anomaly.excuse
+    return (anomaly.is_grave or anomaly.kind == "skipped") and not anomaly.excuse
+
+
+def _is_mistake(anomaly: Anomaly) -> bool:
+    """A wrong password is a stranger's where a server warns of it, and may be ours in an error."""
+    return anomaly.fact("client") and not (anomaly.kind == "error" and anomaly.fact("root"))
 
 
 def _is_alarming(anomaly: Anomaly, backdrop: Backdrop) -> bool:
@@ -178,13 +186,9 @@ def _is_alarming(anomaly: Anomaly, backdrop: Backdrop) -> bool:
         return is_heard and is_lasting and anomaly.evidence >= backdrop.needs(SIGNIFICANT)
     if anomaly.kind == "error" and why == Why.NOT_IN_BASELINE:
         return True
-    if anomaly.fact("client"):
+    if _is_mistake(anomaly):
         return False
-    if (
-        anomaly.kind == "error"
-        or anomaly.fact("crash")
-        or (anomaly.fact("root") and anomaly.fact("level") == Level.WARN)
-    ):
+    if anomaly.is_grave or (anomaly.fact("root") and anomaly.fact("level") == Level.WARN):
         is_blip = _state(anomaly) == "recovered" and (anomaly.fact("remote") or anomaly.is_request)
         is_large = anomaly.count >= (backdrop.needs(FEW * (1 + is_blip)) if is_lasting else MANY)
         return is_large and anomaly.evidence >= backdrop.needs(NOTABLE)
@@ -195,9 +199,11 @@ def _is_alarming(anomaly: Anomaly, backdrop: Backdrop) -> bool:
 
 def _is_incident(episode: Episode, backdrop: Backdrop) -> bool:
     """A few errors are an incident where they are many kinds at once, or the log has no others."""
+    if _is_callers_doing(episode):
+        return False
     if episode.is_incident:
         return True
-    errors = [a for a in episode.core if not (a.excuse or a.fact("client"))]
+    errors = [a for a in episode.core if not (a.excuse or _is_mistake(a))]
     kinds = len({anomaly.fact("shared") for anomaly in errors if not anomaly.is_request})
     if not errors or kinds > backdrop.needs(FEW):
         return bool(errors)
@@ -208,6 +214,17 @@ def _is_incident(episode: Episode, backdrop: Backdrop) -> bool:
     is_telling = len(errors) > 1 and any(a.fact("specific") or a.fact("root") for a in errors)
     is_open = episode.state != "recovered" and backdrop.oddities <= FEW
     return backdrop.events < EXCERPT or (is_telling and backdrop.oddities <= MANY / FEW) or is_open
+
+
+def _is_callers_doing(episode: Episode) -> bool:
+    """Its errors come one for one with requests that are refused, and none is answered 5xx."""
+    if any(a.is_request or not a.is_failure or a.fact("crash") for a in episode.core):
+        return False
+    members = (a for one in episode.members for a in (one, *one.more) if a.is_request and a.excuse)
+    refused = sum(
+        a.series.count_between(episode.start, episode.last) for a in members if a.is_clear
+    )
+    return refused >= MOST * max(anomaly.count for anomaly in episode.core)
 
 
 def _state(anomaly: Anomaly) -> State:

@@ -52,8 +52,11 @@ def scope_of(episode: Episode, lead: Anomaly) -> list[Scope]:
     """Strongest first."""
     found = [*_by_field(episode), *_by_host(episode, lead), *_by_replica(episode, lead)]
     best: dict[str, Scope] = {}
-    for scope in sorted(found, key=lambda one: (one.others - one.failing, one.field, one.value)):
-        best.setdefault(scope.value, scope)
+    for scope in sorted(
+        found, key=lambda one: (one.others - one.failing, len(one.value), one.value, one.field)
+    ):
+        if not any(known.endswith(scope.value) or scope.value.endswith(known) for known in best):
+            best[scope.value] = scope
     return list(best.values())[: FEW + 1]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from logscout.rank.anomaly import Anomaly, Why
 from logscout.rank.restarts import Restarts
 from logscout.rank.timeline import excess
-from logscout.rank.weights import DAY, FEW, MANY, MOST, NOTABLE, QUIET, RATIO, SETTLE
+from logscout.rank.weights import DAY, FEW, MANY, MOST, NOTABLE, QUIET, RATIO, RESTART, SETTLE
 
 
 def with_excuses(anomalies: list[Anomaly], restarts: Restarts) -> list[Anomaly]:
@@ -57,7 +57,7 @@ def _recurs(anomaly: Anomaly, siblings: list[Anomaly]) -> bool:
     ]
     if len(alike) < 2 or not anomaly.is_clear:
         return False
-    is_grave = anomaly.kind == "error" and anomaly.count >= MANY
+    is_grave = anomaly.kind == "error" and anomaly.count >= MANY and length > 2 * RESTART * second
     day, slack = DAY * second, max(QUIET * second, anomaly.blur)
     apart = np.array([other.first - anomaly.first for other in alike])
     days = np.unique(np.round(apart / day)[abs((apart + day / 2) % day - day / 2) <= slack])

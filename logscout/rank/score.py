@@ -76,8 +76,9 @@ def _kind(anomaly: Anomaly, episode: Episode, ties: Ties) -> dict[str, float]:
         / (2 if fact("remote") and not (is_source or fact("exception")) else 1),
         "first to fail": anomaly is ties.first,
         "remote": fact("remote") and not is_source,
-        "harmless": bool(anomaly.excuse) or fact("advice") or fact("client"),
-        "says little": len(ties.names[anomaly]) < 2 and not is_source and not fact("specific"),
+        "harmless": bool(anomaly.excuse) or fact("advice") or (fact("client") and not is_source),
+        "says little": ties.says_little(anomaly) and not is_source and not fact("specific"),
+        "aftermath": not (is_source or fact("specific")) and ties.is_aftermath(anomaly),
         "new": anomaly.reason.why != Why.SURGE,
     }
 
@@ -88,7 +89,11 @@ def _unexplained(anomaly: Anomaly, episode: Episode) -> float:
     errors = (a for a in episode.members if a.kind == "error" and not (a.is_request or a.excuse))
     since = anomaly.first - anomaly.blur - FEW * anomaly.gap - RESTART * anomaly.timeline.second
     fewest = anomaly.count / 2 if anomaly.kind == "skipped" else 0
-    if anomaly.excuse or any(since <= e.first <= by and e.count >= fewest for e in errors):
+    own = anomaly.fact("family")
+    errors = (
+        e for e in errors if e.count >= (min(fewest, FEW) if e.fact("family") == own else fewest)
+    )
+    if anomaly.excuse or any(since <= error.first <= by for error in errors):
         return 0
     if anomaly.kind == "skipped" or (anomaly.reason.why == Why.SILENT and not anomaly.blur):
         return 1

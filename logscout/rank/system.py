@@ -60,6 +60,7 @@ def rank_system(summary: Summary) -> Ranking:
     chosen.sort(
         key=lambda one: (not is_wanted[one.episode], -_gravity(one, question), -one.episode.start)
     )
+    chosen = _without_repeats(chosen)
     accounts = [account_of(*one, whole=not at) for at, one in enumerate(chosen[:MOST_EPISODES])]
     rivals = [one for one in chosen[1:2] if one.episode.is_incident]
     if any(_gravity(chosen[0], question) - _gravity(one, question) < MARGIN for one in rivals):
@@ -79,8 +80,20 @@ def rank_system(summary: Summary) -> Ranking:
     return Ranking("incident", "system", suspects, background, accounts, more, remarks)
 
 
+def _without_repeats(chosen: list[Judged]) -> list[Judged]:
+    """A few errors that lie within a graver episode are not one more."""
+    kept, inside = [], set()
+    for one in chosen:
+        largest = one.episode.core[0]
+        if largest.is_clear or largest.position not in inside:
+            kept.append(one)
+            inside |= {a.position for member in one.episode.members for a in (member, *member.more)}
+    return kept
+
+
 def _is_sizeable(episode: Episode) -> bool:
-    return len(episode.core) >= FEW or episode.core[0].count >= MANY
+    own = [anomaly for anomaly in episode.core if not anomaly.fact("client")]
+    return sum(not a.is_request for a in own) >= FEW or any(a.count >= MANY for a in own)
 
 
 def _unseen_errors(accounts: list[Account], seen: set[str]) -> list[Suspect]:
@@ -99,7 +112,7 @@ def _once(suspects: list[Suspect]) -> list[Suspect]:
 def _detect(timeline: Timeline) -> list[Anomaly]:
     restarts = Restarts(timeline)
     series = list(detect_failures(timeline, restarts))
-    errors = (anomaly for found in series for anomaly in found if anomaly.kind == "error")
+    errors = (anomaly for found in series for anomaly in found if anomaly.is_grave)
     restarts.discount_forced([a for a in errors if not (a.excuse or a.is_request)])
     series += itertools.chain.from_iterable(detect(timeline) for detect in DETECTORS)
     return [anomaly for found in series for anomaly in with_excuses(found, restarts)]
@@ -109,7 +122,7 @@ def _judge(anomalies: list[Anomaly]) -> list[Judged]:
     if not (news := [anomaly for anomaly in anomalies if anomaly.excuse not in _ALWAYS]):
         return []
     timeline = news[0].timeline
-    errors = [anomaly for anomaly in anomalies if anomaly.kind == "error"]
+    errors = [anomaly for anomaly in anomalies if anomaly.is_grave]
     moments = np.sort([a.first for a in errors if not a.excuse and a.count < MANY / FEW])
     backdrop = Backdrop(
         any(anomaly.excuse in (*_ALWAYS, Why.RECURS) for anomaly in errors),
@@ -166,7 +179,7 @@ def _without_incident(
     lasting, background = _split_rest(anomalies, question)
     errors = [suspect for suspect in background if suspect.score > 0][: 2 * FEW]
     shown = [*lasting, *errors]
-    is_steady = any(a.kind == "error" and a.excuse != Why.NOISE for a in anomalies) or lasting
+    is_steady = any(a.is_grave and a.excuse != Why.NOISE for a in anomalies) or lasting
     verdict = "steady" if is_steady else "clean"
     return Ranking(verdict, "system", shown, [s for s in background if s not in errors])
 
@@ -193,7 +206,7 @@ def _split_rest(
         )
         if is_asked:
             suspect.why.append(wording.ASKED)
-        if whole.kind == "error" and whole.excuse not in (Why.NOISE, Why.AT_RESTART):
+        if whole.is_grave and whole.excuse not in (Why.NOISE, Why.AT_RESTART):
             suspect.score = (
                 1 + whole.fact("crash") + (not whole.is_request) + (not whole.excuse) / 2
             )

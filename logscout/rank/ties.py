@@ -9,7 +9,7 @@ import polars as pl
 
 from logscout.rank.anomaly import Anomaly
 from logscout.rank.episodes import Episode
-from logscout.rank.weights import FEW, MOST, RESTART, SKEW
+from logscout.rank.weights import FEW, MOST, MOST_PAIRS, RESTART, SKEW
 from logscout.summary.line_fetcher import file_of
 
 
@@ -34,6 +34,27 @@ class Ties:
             for other, said in self._said.items()
         )
 
+    def says_little(self, anomaly: Anomaly) -> bool:
+        return len(self.names[anomaly]) < 2
+
+    def is_aftermath(self, anomaly: Anomaly) -> bool:
+        """Whether its log has another error just above it, as when a program gives up."""
+        within = anomaly.timeline.second
+        return any(
+            file_of(other.position) == file_of(anomaly.position)
+            and other.position < anomaly.position
+            and anomaly.first - within <= other.first
+            and other.count * FEW >= anomaly.count
+            for other in self._errors
+        )
+
+    @cached_property
+    def _errors(self) -> list[Anomaly]:
+        members = (
+            a for a in self._episode.members if a.is_grave and not (a.is_request or a.excuse)
+        )
+        return [anomaly for anomaly in members if not self.says_little(anomaly)][:MOST_PAIRS]
+
     def tell_the_same(self, one: Anomaly, other: Anomaly) -> bool:
         shared = self.names[one] & self.names[other]
         fewer = min(len(self.names[one]), len(self.names[other]))
@@ -56,11 +77,12 @@ class Ties:
     @cached_property
     def first(self) -> Anomaly | None:
         """The failure that came before all others, beyond what stamps and clocks can blur."""
+        since = self._episode.start - RESTART * self._episode.timeline.second
         failures = [a for a in self._episode.members if a.is_failure and not a.excuse]
         if len(failures) < 2:
             return None
         one, *rest = sorted(failures, key=lambda anomaly: anomaly.first)
-        if one.blur:
+        if one.blur or one.first < since:
             return None
         skew, file = SKEW * one.timeline.second, file_of(one.position)
         return (

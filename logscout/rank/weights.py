@@ -28,8 +28,8 @@ TRACE = 0.05  # And as next to none.
 
 # What speaks for a line being behind a failure, on the scale of evidence. It needs NOTABLE.
 LINK = {
-    "change": 1.0,
-    "same service": 1.0,
+    "change": 0.5,
+    "same service": 1.5,
     "shared word": 2.5,
     "each change since": -0.7,
 }
@@ -45,7 +45,8 @@ CAUSE = {
     "remote": -1.0,
     "request": -2.0,
     "harmless": -2.0,
-    "says little": -0.8,
+    "says little": -1.5,
+    "aftermath": -1.2,
     "new": 0.5,
     "lasting": 1.0,
     "first to fail": 0.3,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from logscout.model import Digest, Episode, Impact, Scope
+from logscout.model import Digest, Episode, Impact, Scope, plural
 
 STATES = {
     "ongoing": "still going on at the end",
@@ -21,7 +21,7 @@ def course(episode: Episode) -> str:
 def impact_in_words(impact: Impact) -> str:
     what = " ".join(filter(None, (impact.what, impact.service and f"in {impact.service}")))
     if impact.what == "events" and impact.failed == impact.of:
-        return f"{impact.failed:,} {what}, all failures"
+        return plural(impact.failed, "failure") + what.removeprefix(impact.what)
     shares = [_percent(impact.failed / max(impact.of, 1))]
     if impact.usual is not None:
         shares.append(f"{_percent(impact.usual) if impact.usual else 'none'} at other times")

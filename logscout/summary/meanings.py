@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from logscout.parse.templates import BLANK, CAUSE_MARK
+from logscout.parse.templates import CAUSE_MARK
 from logscout.rules.loader import Rules
 
 # Each is a kind of rule in patterns/words.toml, and becomes a flag of that name.
@@ -24,6 +24,10 @@ _REQUEST_FORMS = (
 _ROUTE = r"""(?:^|[ ="])((?:https?:/)?/[^\s"]*)"""
 _NEW_VALUE = r"(?-u:\b)(?:value|old|new|from|to|was|now)[=: ]+\S+"
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|[一-鿿ァ-ヿ]{2,}")
+# A class or a logger says where a line is from, which all of its neighbours share.
+_LOGGER = re.compile(
+    r"\b(?:org|com|io|net|java|javax|jakarta|[a-z])(?:\.\w+){2,}(?<!Exception)(?<!Error)\b(?!\.)"
+)
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|s|e)$")
 # "web-2" and "node3/db" are replicas' names. "travel2-service" is a service of its own.
 FAMILY = pl.col("service").str.replace_all(r"(?-u:\b)[0-9]+|[0-9]+($|[/.@_])", "${1}")
@@ -55,8 +59,8 @@ def with_meanings(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 
 def names_in(texts: Sequence[str], rules: Rules) -> list[frozenset[str]]:
-    """The stems of each text's telling words. "HikariPool-1 timed out" has hikari, pool and tim."""
-    words = [{word.lower() for word in _WORD.findall(text.replace(BLANK, " "))} for text in texts]
+    """The stems of each text's telling words. "HikariPool is closed" has hikari, pool and clos."""
+    words = [{word.lower() for word in _WORD.findall(_LOGGER.sub(" ", text))} for text in texts]
     every = pl.Series(list(set().union(*words)), dtype=pl.String)
     telling = every.filter(~every.str.contains(rules["common"].any))
     stems = {word: _ENDING.sub("", word) for word in telling}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -72,6 +73,7 @@ def _judge(series: Series, restarts: Restarts) -> list[Anomaly]:
     if series.fact("noise"):
         return [_usual(series, Why.NOISE)]
     bursts = _joined(sorted(_bursts(series, MOST_BURSTS)), series)
+    bursts = [part for burst in bursts for part in _parted(burst, series)]
     if series.timeline.has_baseline and not series.in_baseline():
         odds = math.log1p(series.watch.baseline)
         whole = Burst(
@@ -89,7 +91,7 @@ def _judge(series: Series, restarts: Restarts) -> list[Anomaly]:
     if occasions > 2 * FEW or (is_spread and (passed[0, 0] < 1 - MOST or series.total > 2 * FEW)):
         return [_usual(series, Why.USUAL)]
     edges = [0, *np.flatnonzero(pauses > QUIET * series.timeline.second / FEW) + 1, size]
-    clumps = (Burst(start, stop, 0, 0) for start, stop in zip(edges, edges[1:], strict=False))
+    clumps = (Burst(start, stop, 0, 0) for start, stop in itertools.pairwise(edges))
     return [_anomaly(series, clump, Reason(Why.RARE)) for clump in clumps]
 
 
@@ -152,6 +154,29 @@ def _joined(bursts: list[Burst], series: Series) -> list[Burst]:
             stop, ratio = max(last.stop, burst.stop), max(last.ratio, burst.ratio)
             joined[-1] = Burst(last.start, stop, last.evidence + burst.evidence, ratio)
     return joined
+
+
+def _parted(burst: Burst, series: Series) -> list[Burst]:
+    """A few large spikes that lie hours apart are not one run, though together they stand out."""
+    times, weights, _ = (column[burst.start : burst.stop] for column in series.events)
+    pause, total = FEW * QUIET * series.timeline.second, weights.sum()
+    if times[-1] - times[0] < pause:
+        return [burst]
+    left, spikes = weights.copy(), []
+    even = (times - times[0]) / (times[-1] - times[0]) * total
+    while left.sum() > (1 - MOST) * total and len(spikes) < 2 * FEW:
+        start, stop, count = (column[FEW - 1] for column in _runs(left, even))
+        if count < MANY / FEW:
+            return [burst]
+        spikes.append(burst._replace(start=burst.start + int(start), stop=burst.start + int(stop)))
+        left[start:stop] = 0
+    spikes = _joined(sorted(spikes), series)
+    pauses = (
+        series.events.times[b.start] - series.events.times[a.stop - 1]
+        for a, b in itertools.pairwise(spikes)
+    )
+    is_parted = left.sum() <= (1 - MOST) * total and min(pauses, default=0) >= pause
+    return spikes if is_parted else [burst]
 
 
 def _reason(series: Series, burst: Burst, bursts: list[Burst]) -> Reason:
