@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -19,6 +20,7 @@ WHAT_CHARS = 100
 RECOVERY_CHARS = 200
 VALUE_CHARS = 80
 CHECKED_FINDINGS = 12
+_VERSION = re.compile(r"v\d+")
 
 
 class EpisodeWriter:
@@ -57,10 +59,11 @@ class EpisodeWriter:
         for position in sorted({pick.position for pick in picks}):
             record = fetcher.reader(file_of(position)).read(fetcher.raw(position))
             lines += [self._redact(record.whole()), self._overview.file_name(position)]
+        spelled = ((part, _spelled(part.value, "\n".join(lines))) for part in account.scope)
         return tuple(
-            replace(part, field=self._shown(part.field), value=self._shown(part.value))
-            for part in account.scope
-            if any(all(piece in line for piece in part.value.split(BLANK)) for line in lines)
+            replace(part, field=self._shown(part.field), value=self._shown(value))
+            for part, value in spelled
+            if value
         )
 
     def _recovery(self, account: Account) -> Excerpt | None:
@@ -73,3 +76,14 @@ class EpisodeWriter:
 
     def _shown(self, text: str, limit: int = VALUE_CHARS) -> str:
         return clip(one_line(self._redact(text)), limit, 0)
+
+
+def _spelled(value: str, text: str) -> str | None:
+    """The value if the text has it. A route's blank is filled where that is always one "v2"."""
+    pieces = value.split(BLANK)
+    found = list(re.finditer(r"([^\s/]*)".join(map(re.escape, pieces)), text))
+    if not found:
+        return None
+    fillings = ({m[at] for m in found if _VERSION.fullmatch(m[at])} for at in range(1, len(pieces)))
+    blanks = [min(own) if len(own) == 1 else BLANK for own in fillings]
+    return "".join(piece + blank for piece, blank in zip(pieces, [*blanks, ""], strict=True))

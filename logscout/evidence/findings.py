@@ -10,6 +10,7 @@ from logscout.evidence.excerpts import Candidate
 from logscout.evidence.gather import Gatherer
 from logscout.evidence.overview import Overview
 from logscout.evidence.redact import Redactor, one_line
+from logscout.evidence.repeated import repeated_input
 from logscout.evidence.values import names_in
 from logscout.model import Finding, Moment
 from logscout.parse.templates import CAUSE_MARK
@@ -35,6 +36,10 @@ def draft_findings(
     suspects = _within_limit(ranking)
     ids = _distinct_ids(suspects)
     timed = {suspect for account in ranking.episodes[:1] for suspect in account.suspects}
+    for first in suspects[:1]:
+        if picks := repeated_input(first, gatherer.fetcher):
+            first.picks += picks
+            first.why.append(f"the line marked ? is above each of {len(first.examples)} looked at")
     candidates = gatherer.gather(suspects)
     system = ranking.kind == "system"
     drafts = []

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import glob
-from fnmatch import fnmatchcase
 from collections import defaultdict
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
 from logscout.evidence.clip import clip
 from logscout.investigate.diagnosis import Evidence

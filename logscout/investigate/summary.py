@@ -22,7 +22,8 @@ NO_MODEL = "no model was used"
 def headline(state: Handoff) -> str:
     if not state.model:
         if state.verdict == "incident":
-            return f"Leading suspect ({state.confidence} confidence; {NO_MODEL})"
+            lead = "Leading suspect" if state.confidence == "low" else "Likely cause"
+            return f"{lead} ({state.confidence} confidence; {NO_MODEL})"
         lead = "No failure found" if state.verdict == "clean" else "Nothing began or got worse"
         return f"{lead}{IN_WHAT_WAS_READ if state.losses else ''} ({NO_MODEL})"
     model = clip(state.model, 60, 0)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from logscout.model import Level, Symptom
+import numpy as np
+
+from logscout.model import Level, State, Symptom
 from logscout.parse.stamps import Clock
-from logscout.rank.timeline import Series, Timeline
-from logscout.rank.weights import FEW, NOTABLE
+from logscout.rank.timeline import TINY, Series, Timeline
+from logscout.rank.weights import FEW, NOTABLE, RESTART, SIGNIFICANT, SKEW
 
 
 class Why(Enum):
@@ -32,8 +35,12 @@ class Why(Enum):
     RECURS = auto()
     AT_RESTART = auto()
     ENDS_EARLY = auto()
+    MINOR = auto()
     CALLERS = auto()
     NOISE = auto()
+
+
+ALWAYS = (Why.USUAL, Why.IN_BASELINE, Why.NOISE)
 
 
 class Reason(NamedTuple):
@@ -91,6 +98,24 @@ class Anomaly:
     def gap(self) -> float:
         """Between its events."""
         return (self.last - self.first) / max(self.count - 1, 1) if self.count > 1 else 0
+
+    @cached_property
+    def state(self) -> State:
+        """It is over once many more of its events were due, and its service went on without."""
+        timeline, watch, second = self.timeline, self.series.watch, self.timeline.second
+        if self.kind in ("silent", "rising"):
+            is_service = self.reason.why == Why.SILENT and not self.reason.name
+            left = (timeline.stop if is_service else watch.stop) - self.last
+            return "ongoing" if left <= max(self.blur, SKEW * second) else "recovered"
+        left, after = watch.stop - self.last, watch.between(self.last, watch.stop)
+        if self.count < FEW:
+            return "recovered" if left > RESTART * second and after.min() > 0 else "unknown"
+        due = (self.count - 1) * after / np.maximum(watch.between(self.first, self.last), TINY)
+        times = self.series.events.times
+        pause = np.diff(times[(times >= self.first) & (times <= self.last)]).max(initial=0)
+        if due[0] < SIGNIFICANT or left <= max(pause, SKEW * second):
+            return "ongoing"
+        return "recovered" if due.min() >= NOTABLE else "unknown"
 
     @property
     def latest_onset(self) -> int:

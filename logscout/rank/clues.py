@@ -109,7 +109,8 @@ class Clues:
             LINK["change"] * np.where(sorts == CHANGE, 1, (sorts > UNUSUAL) / 2)
             - np.log1p(lines["earlier"][rows]) / 2
         )
-        evidence += LINK["same service"] * self._same_service(variants[rows], turn)
+        own = self._same_service(variants[rows], turn)
+        evidence += LINK["same service"] * own / np.where(sorts == UNUSUAL, 2, 1)
         clues: dict[int, Clue] = {}
         for at in _best(evidence, sorts, positions[rows]):
             row, variant = rows[at], int(variants[rows[at]])
@@ -165,11 +166,11 @@ class Clues:
 
     def _same_service(self, variants: Numbers, turn: Turn) -> Numbers:
         timeline = self._timeline
-        failed = frozenset[str]().union(*timeline.service_names(list(turn.families)))
+        failed = frozenset[str]().union(*timeline.names_of(list(turn.families)))
         families = timeline.facts["family"][variants]
         said = zip(
             timeline.names(variants.tolist()),
-            timeline.service_names(families.tolist()),
+            timeline.names_of(families.tolist()),
             strict=True,
         )
         named = [bool(own & failed) or bool(service and service <= failed) for own, service in said]

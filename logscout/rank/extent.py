@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from logscout.parse.record import Role
 from logscout.rank.anomaly import Anomaly
 from logscout.rank.episodes import Episode
 from logscout.rank.timeline import Series
-from logscout.rank.weights import FEW, MANY, MOST, NOTABLE, TRACE
+from logscout.rank.weights import FEW, MOST, NOTABLE, TRACE
 
 
 def impact_of(episode: Episode) -> Impact | None:
@@ -50,12 +51,17 @@ def _inside(series: Series, episode: Episode) -> int:
 
 def scope_of(episode: Episode, lead: Anomaly) -> list[Scope]:
     """Strongest first."""
-    found = [*_by_field(episode), *_by_host(episode, lead), *_by_replica(episode, lead)]
+    found = [
+        *_by_field(episode),
+        *_by_route(episode),
+        *_by_host(episode, lead),
+        *_by_replica(episode, lead),
+    ]
     best: dict[str, Scope] = {}
     for scope in sorted(
         found, key=lambda one: (one.others - one.failing, len(one.value), one.value, one.field)
     ):
-        if not any(known.endswith(scope.value) or scope.value.endswith(known) for known in best):
+        if not any(scope.value in known or known in scope.value for known in best):
             best[scope.value] = scope
     return list(best.values())[: FEW + 1]
 
@@ -105,6 +111,27 @@ def _by_field(episode: Episode) -> Iterator[Scope]:
             yield Scope(name, value, round(share, 2), round(others, 2))
 
 
+def _by_route(episode: Episode) -> Iterator[Scope]:
+    """The start that the routes of the failing requests share, such as /upload."""
+    timeline, facts = episode.timeline, episode.timeline.facts
+    requests = [anomaly for anomaly in episode.core if anomaly.is_request and anomaly.is_failure]
+    if not requests:
+        return
+    family = max(requests, key=lambda anomaly: anomaly.count).fact("family")
+    own = timeline.series([v for v in timeline.families[family] if timeline.request[v]])
+    during = (own.column("last") >= episode.start) & (own.column("first") <= episode.last)
+    variants, counts = own.column("variant")[during], own.column("count")[during]
+    failing = np.isin(variants, np.concatenate([anomaly.series.variants for anomaly in requests]))
+    routes = [request.rpartition(" ")[2].split("/") for request in facts["request"][variants]]
+    steps = zip(*(route for route, bad in zip(routes, failing, strict=True) if bad), strict=False)
+    shared = [step[0] for step in itertools.takewhile(lambda step: len(set(step)) == 1, steps)]
+    inside = np.array([route[: len(shared)] == shared for route in routes])
+    if len(shared) > 1 and counts[~failing].sum() >= FEW:
+        others = counts[inside & ~failing].sum() / counts[~failing].sum()
+        if _sets_apart(counts[failing].sum(), 1, others):
+            yield Scope("route", "/".join(shared), 1.0, round(float(others), 2))
+
+
 def _by_host(episode: Episode, lead: Anomaly) -> Iterator[Scope]:
     """The cause is all that its service logs, as with a kernel's, and it comes from one host."""
     timeline = episode.timeline
@@ -117,8 +144,9 @@ def _by_host(episode: Episode, lead: Anomaly) -> Iterator[Scope]:
         own=events.filter(own).sum(), rest=events.filter(~own).sum()
     )
     host, count, rest = hosts.sort("own", "instance").row(-1)
-    if count and MOST * hosts["own"].sum() <= lead.count and len(hosts) > 1:
-        share, others = count / hosts["own"].sum(), rest / max(hosts["rest"].sum(), 1)
+    own_total, rest_total = hosts.select(pl.col("own", "rest").sum()).row(0)
+    if count and MOST * own_total <= lead.count and len(hosts) > 1:
+        share, others = count / own_total, rest / max(rest_total, 1)
         if _sets_apart(count, share, others):
             yield Scope("instance", host, round(share, 2), round(others, 2))
 

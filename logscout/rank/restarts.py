@@ -59,6 +59,10 @@ class Restarts:
 
     def explain(self, anomaly: Anomaly) -> bool:
         """Whether it comes just after them, and is soon over."""
+        watch, second = anomaly.series.watch, self._timeline.second
+        is_opening = anomaly.last <= min(watch.start + SKEW * second, watch.stop - RESTART * second)
+        if is_opening and anomaly.is_failure and not anomaly.is_grave:
+            return True
         opens, closes = self._windows(anomaly)
         if not len(opens):
             return False

@@ -13,7 +13,6 @@ from logscout.rank.ties import Ties
 from logscout.rank.weights import (
     CAUSE,
     FEW,
-    MANY,
     MARGIN,
     MOST,
     NOTABLE,
@@ -49,8 +48,12 @@ def confidence(scored: list[Scored], ties: Ties, has_clue: bool) -> Confidence:
     is_hearsay = lead.features.keys() & {"request", "remote", "harmless", "says little"}
     is_named = lead.features.keys() & {"crash", "root", "specific"}
     if has_clue:
-        return "high" if is_named and not is_hearsay and margin >= MARGIN else "medium"
-    if is_hearsay or lead.anomaly.kind not in ("error", "warning") or lead.score < NOTABLE:
+        return (
+            "high"
+            if is_named and lead.anomaly.is_clear and not is_hearsay and margin >= MARGIN
+            else "medium"
+        )
+    if is_hearsay or lead.score < NOTABLE:
         return "low"
     if is_named and lead.anomaly.is_clear and margin >= FEW * MARGIN:
         return "high"
@@ -58,7 +61,9 @@ def confidence(scored: list[Scored], ties: Ties, has_clue: bool) -> Confidence:
 
 
 def _kind(anomaly: Anomaly, episode: Episode, ties: Ties) -> dict[str, float]:
-    features: dict[str, float] = {"named by others": ties.is_named(anomaly)}
+    features: dict[str, float] = {
+        "named by others": ties.is_named(anomaly) or ties.is_echoed(anomaly)
+    }
     if not anomaly.is_failure:
         return features | {"unexplained": _unexplained(anomaly, episode)}
     fact = anomaly.fact
@@ -71,14 +76,16 @@ def _kind(anomaly: Anomaly, episode: Episode, ties: Ties) -> dict[str, float]:
         "words of failure": (anomaly.kind != "error" and is_worded)
         / (1 if is_source or fact("level") == Level.WARN else 2),
         "crash": fact("crash"),
-        "root": fact("root") and not fact("crash"),
+        "root": (fact("root") and not fact("crash"))
+        / (1 if anomaly.is_clear or fact("level") > Level.INFO else 2),
         "specific": fact("specific")
         / (2 if fact("remote") and not (is_source or fact("exception")) else 1),
         "first to fail": anomaly is ties.first,
         "remote": fact("remote") and not is_source,
         "harmless": bool(anomaly.excuse) or fact("advice") or (fact("client") and not is_source),
-        "says little": ties.says_little(anomaly) and not is_source and not fact("specific"),
+        "says little": ties.is_banner(anomaly) and not is_source and not fact("specific"),
         "aftermath": not (is_source or fact("specific")) and ties.is_aftermath(anomaly),
+        "echo": ties.is_echo(anomaly),
         "new": anomaly.reason.why != Why.SURGE,
     }
 
@@ -113,11 +120,12 @@ def _timing(anomaly: Anomaly, episode: Episode, oddities: int) -> dict[str, floa
     }
     if anomaly.kind == "skipped" and anomaly is episode.core[0]:  # It is the episode.
         features |= {"early": 1, "late": 0}
-    if behind < -max(length, slack, MANY * timeline.second):  # It did no harm for a long time.
+    is_source = anomaly.fact("crash") or anomaly.fact("root")
+    patience = length if is_source or episode.is_in_core(anomaly) else 0
+    if -behind > max(patience, slack, RESTART * timeline.second):  # It did no harm for a long time.
         features |= {"early": 0, "late": 1 / 2}
     if not anomaly.is_clear and episode.core[0].is_clear:
         # Some rare line lies near any onset. It counts as far as this log makes that unlikely.
-        is_source = anomaly.fact("crash") or anomaly.fact("root")
         rate = (1 if is_source else max(oddities, 1)) / (timeline.clock[1][-1] + timeline.second)
         apart = max(-behind, 0) + (behind if behind > slack else 0)
         evidence = closeness(apart, episode.gap + skew / 2, episode.gap, rate, timeline.second)

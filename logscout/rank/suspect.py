@@ -49,6 +49,7 @@ class Suspect:
     follows: Suspect | None = None
     clues: list[Clue] = field(default_factory=list)
     picks: list[Pick] = field(default_factory=list)
+    examples: tuple[int, ...] = ()  # The places of its first event, and of a few later ones.
 
 
 @dataclass(frozen=True)

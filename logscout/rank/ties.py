@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property
 
@@ -17,6 +18,7 @@ class Tie(Enum):
     REQUESTS = auto()
     WORDS = auto()
     TIMING = auto()
+    TOGETHER = auto()  # Its stamp is a little earlier, so it is not called an effect.
 
 
 class Ties:
@@ -24,7 +26,7 @@ class Ties:
         self._episode, timeline, members = episode, episode.timeline, episode.members
         self.names = dict(zip(members, timeline.names([a.variant for a in members]), strict=True))
         families = sorted({anomaly.fact("family") for anomaly in members})
-        self._services = dict(zip(families, timeline.service_names(families), strict=True))
+        self._services = dict(zip(families, timeline.names_of(families), strict=True))
 
     def is_named(self, anomaly: Anomaly) -> bool:
         """Whether another service's failure speaks of this one's."""
@@ -34,18 +36,21 @@ class Ties:
             for other, said in self._said.items()
         )
 
-    def says_little(self, anomaly: Anomaly) -> bool:
-        return len(self.names[anomaly]) < 2
+    def is_banner(self, anomaly: Anomaly) -> bool:
+        """Whether it says next to nothing, beside an error in its log that says more."""
+        return len(self.names[anomaly]) < 2 and any(self._beside(anomaly))
 
     def is_aftermath(self, anomaly: Anomaly) -> bool:
         """Whether its log has another error just above it, as when a program gives up."""
-        within = anomaly.timeline.second
-        return any(
-            file_of(other.position) == file_of(anomaly.position)
-            and other.position < anomaly.position
-            and anomaly.first - within <= other.first
-            and other.count * FEW >= anomaly.count
+        return any(other.position < anomaly.position for other in self._beside(anomaly))
+
+    def _beside(self, anomaly: Anomaly) -> Iterator[Anomaly]:
+        return (
+            other
             for other in self._errors
+            if file_of(other.position) == file_of(anomaly.position)
+            and abs(anomaly.first - other.first) <= anomaly.timeline.second
+            and other.count * FEW >= anomaly.count
         )
 
     @cached_property
@@ -53,7 +58,20 @@ class Ties:
         members = (
             a for a in self._episode.members if a.is_grave and not (a.is_request or a.excuse)
         )
-        return [anomaly for anomaly in members if not self.says_little(anomaly)][:MOST_PAIRS]
+        return [anomaly for anomaly in members if len(self.names[anomaly]) > 1][:MOST_PAIRS]
+
+    def relays(self, anomaly: Anomaly, source: Anomaly) -> bool:
+        """Whether it passes on another service's error, with words of its own around it."""
+        is_other = anomaly.fact("family") != source.fact("family")
+        return (
+            is_other and len(self.names[source]) > FEW and self.names[source] < self.names[anomaly]
+        )
+
+    def is_echo(self, anomaly: Anomaly) -> bool:
+        return any(self.relays(anomaly, source) for source in self._errors if source.is_clear)
+
+    def is_echoed(self, anomaly: Anomaly) -> bool:
+        return anomaly.is_grave and any(self.relays(echo, anomaly) for echo in self._errors)
 
     def tell_the_same(self, one: Anomaly, other: Anomaly) -> bool:
         shared = self.names[one] & self.names[other]
@@ -64,6 +82,8 @@ class Ties:
         """An effect starts no earlier than its cause, while that lasts, and has a tie to it."""
         second, gap = cause.timeline.second, max(effect.gap, self._episode.gap)
         reach = FEW * gap + RESTART * second
+        if 0 < cause.first - effect.first <= SKEW * second and not effect.excuse:
+            return Tie.TOGETHER
         if not cause.first <= effect.first <= cause.last + reach or effect.excuse:
             return None
         if self._requests(cause) & self._requests(effect):
@@ -95,7 +115,7 @@ class Ties:
     def _said(self) -> dict[str, frozenset[str]]:
         said = dict.fromkeys(self._services, frozenset[str]())
         for anomaly, names in self.names.items():
-            if anomaly.is_failure and anomaly.is_clear and not anomaly.is_request:
+            if anomaly.is_failure and anomaly.is_clear and anomaly.fact("remote"):
                 said[anomaly.fact("family")] |= names
         return said
 

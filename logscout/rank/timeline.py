@@ -20,6 +20,7 @@ from logscout.summary.meanings import names_in
 from logscout.summary.summary import Summary
 
 Numbers = NDArray[Any]
+TINY = float(np.finfo(np.float32).tiny)
 
 
 class Events(NamedTuple):
@@ -82,8 +83,7 @@ class Timeline:
         worded = facts["strain"] | facts["crash"] | facts["root"] | facts["failure"]
         self.troubled = (level >= Level.WARN) | (worded & (level == Level.INFO) & ~self.request)
         self._watches: dict[str, Watch] = {}
-        self._names: dict[int, frozenset[str]] = {}
-        self._service_names: dict[str, frozenset[str]] = {}
+        self._names: dict[str, frozenset[str]] = {}
 
     def series(self, variants: Sequence[int] | Numbers) -> Series:
         wanted = np.array(variants, np.int64)
@@ -112,17 +112,13 @@ class Timeline:
         return [self.series(variants) for variants in groups["variant"].head(MOST_SERIES).to_list()]
 
     def names(self, variants: Sequence[int]) -> list[frozenset[str]]:
-        """The telling words of each."""
-        new = list(set(variants) - self._names.keys())
-        found = names_in(self.facts["template"][new], self.summary.catalog.rules) if new else ()
-        self._names.update(zip(new, found, strict=True))
-        return [self._names[variant] for variant in variants]
+        return self.names_of(self.facts["template"][list(variants)].tolist())
 
-    def service_names(self, families: Sequence[str]) -> list[frozenset[str]]:
-        new = list(set(families) - self._service_names.keys())
-        found = names_in(new, self.summary.catalog.rules) if new else ()
-        self._service_names.update(zip(new, found, strict=True))
-        return [self._service_names[family] for family in families]
+    def names_of(self, texts: Sequence[str]) -> list[frozenset[str]]:
+        """The telling words of each."""
+        if new := list(set(texts) - self._names.keys()):
+            self._names.update(zip(new, names_in(new, self.summary.catalog.rules), strict=True))
+        return [self._names[text] for text in texts]
 
     def watch(self, family: str) -> Watch:
         """A log of errors alone, or of few lines, may just be idle, so all logs speak for it."""
@@ -260,8 +256,8 @@ def best_stretch(gains: Numbers) -> tuple[int, int]:
 
 def excess(inside: Any, outside: Any, share: Any) -> Any:
     """The evidence that so many of the events did not fall in that share of the chances by luck."""
-    total, tiny = inside + outside, np.finfo(np.float32).tiny
+    total = inside + outside
     sides = ((inside, share), (outside, 1 - share))
     return sum(
-        n * np.log(np.maximum(n, tiny) / np.maximum(total * part, tiny)) for n, part in sides
+        n * np.log(np.maximum(n, TINY) / np.maximum(total * part, TINY)) for n, part in sides
     )

@@ -17,7 +17,8 @@ ASKED = "matches the question"
 TIES = {
     Tie.REQUESTS: "in the same requests",
     Tie.WORDS: "shares its words",
-    Tie.TIMING: "began with it",
+    Tie.TIMING: "began just after it",
+    Tie.TOGETHER: "began at the same moment as the first",
 }
 _PLAIN = {
     Why.NEW: "new",
@@ -30,7 +31,8 @@ _PLAIN = {
     Why.RECURS: "comes and goes",
     Why.AT_RESTART: "around a start or stop",
     Why.ENDS_EARLY: "its log ends early",
-    Why.CALLERS: "refused requests, with the rest served as usual",
+    Why.MINOR: "too few or too brief for an incident",
+    Why.CALLERS: "callers' mistakes",
     Why.NOISE: "known noise",
 }
 
@@ -43,7 +45,7 @@ def reason_in_words(anomaly: Anomaly) -> str:
         case Why.RARE:
             return "rare" if anomaly.count > 1 else "seen once"
         case Why.SURGE:
-            return f"{now:,.0f} times its usual rate"
+            return f"{float(f'{now:.2g}'):,.0f} times its usual rate"
         case Why.SLOWER:
             return (
                 f"slower: typically {amount_in_words(was, unit)}, now {amount_in_words(now, unit)}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from logscout.parse.classify import Line
 from logscout.parse.lines import LineReader
@@ -14,9 +15,11 @@ from logscout.read.chunks import Chunk, chunks_of
 from logscout.read.sources.source import SourceChanged
 from logscout.scan.events import Events, Reading, events_of_pages
 from logscout.scan.hiding import marked_lines
-from logscout.scan.kernel.tables import RECORD_BITS
+from logscout.scan.kernel.tables import RECORD_BITS, Ints
 from logscout.scan.shape_cache import shape_cache_for
 from logscout.summary.summary import Summary
+
+Place = TypeVar("Place", int, Ints)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,7 +31,7 @@ class Row:
     writer: int
 
 
-def file_of(position: int) -> int:
+def file_of(position: Place) -> Place:
     return position >> RECORD_BITS
 
 

@@ -11,8 +11,21 @@ from logscout.parse.templates import CAUSE_MARK
 from logscout.rules.loader import Rules
 
 # Each is a kind of rule in patterns/words.toml, and becomes a flag of that name.
-_FLAGS = ("crash", "strain", "root", "specific", "remote", "client", "advice", "noise")
-_FLAGS += ("change", "lifecycle", "shutdown", "restart", "farewell", "routine")
+_FLAGS = (
+    "strain",
+    "root",
+    "specific",
+    "remote",
+    "client",
+    "advice",
+    "noise",
+    "change",
+    "lifecycle",
+    "shutdown",
+    "restart",
+    "farewell",
+    "routine",
+)
 _METHOD = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS"
 _STATUS = r"(?-u:\b)([1-5][0-9][0-9])(?-u:\b)"
 _REQUEST_FORMS = (
@@ -36,6 +49,7 @@ FAMILY = pl.col("service").str.replace_all(r"(?-u:\b)[0-9]+|[0-9]+($|[/.@_])", "
 def with_meanings(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Add the flags, and these:
 
+    crash      A process or a thread died, or ran out of something.
     failure    It has words of failure, whatever its level.
     status     Of a line that reports a request's outcome, and else 0.
     request    Its method and route, as far as it gives them.
@@ -49,6 +63,9 @@ def with_meanings(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     parts = [template.str.extract(rf"(?-u:\b)({_METHOD})(?-u:\b)"), template.str.extract(_ROUTE)]
     return variants.with_columns(
         *(template.str.contains(rules[kind].any).alias(kind) for kind in _FLAGS),
+        crash=template.str.replace_all(rules["survivable"].any, "").str.contains(
+            rules["crash"].any
+        ),
         failure=harmful.str.contains(rules["failure"].any),
         status=status.cast(pl.Int16).fill_null(0),
         request=pl.concat_str(parts, separator=" ", ignore_nulls=True),

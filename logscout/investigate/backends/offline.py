@@ -136,7 +136,7 @@ def _episode_in_words(episode: Episode) -> str:
     values = ", ".join(f"{part.field}={part.value}" for part in episode.scope[:3])
     facts = (
         course(episode),
-        episode.impact and _quoted(impact_in_words(episode.impact), FACT_CHARS),
+        _quoted(impact_in_words(episode.impact), FACT_CHARS) if episode.impact else "",
         values and f"confined to {_quoted(values, FACT_CHARS)}",
     )
     return "Episode: " + "; ".join(filter(None, facts))

@@ -9,8 +9,8 @@ import polars as pl
 
 from logscout.model import Level, Symptom
 from logscout.parse.stamps import DAY_MS, Clock
-from logscout.rank.suspect import Suspect
 from logscout.rank.builds.weights import BUILD_OUTSIDE_STEP
+from logscout.rank.suspect import Suspect
 from logscout.summary.line_fetcher import LineFetcher, Row, file_of, start_of
 from logscout.summary.summary import Summary
 

@@ -22,6 +22,7 @@ from logscout.rank.weights import (
     QUIET,
     RATIO,
     RESTART,
+    SETTLE,
     SIGNIFICANT,
     TRACE,
 )
@@ -116,8 +117,9 @@ def _bursts(series: Series, most: int) -> Iterator[Burst]:
         evidence -= np.where(is_all, 0, math.log(len(times)) + SIGNIFICANT - NOTABLE)
         # Failures that were there from the start are news only if they soon stopped.
         lead_in = (passed[:, starts] + watch.baseline).min(axis=0)
-        began = lead_in >= np.minimum(TRACE, NOTABLE * spans.max(axis=0) / np.maximum(counts, 1))
-        began &= (lead_in >= TRACE) | (shares.max(axis=0) < 1 / 2)
+        due = lead_in * counts / spans.max(axis=0)
+        is_brief = shares.max(axis=0) < 1 / 2
+        began = np.where(is_brief, due >= NOTABLE, (due >= SIGNIFICANT) & (lead_in >= TRACE))
         fits = (began | (shares.max(axis=0) < 1 - MOST)) & (ratios >= RATIO) & (counts >= FEW)
         best = int(np.argmax(np.where(fits, evidence, 0)))
         if not fits[best] or evidence[best] < NOTABLE:
@@ -162,7 +164,8 @@ def _parted(burst: Burst, series: Series) -> list[Burst]:
     pause, total = FEW * QUIET * series.timeline.second, weights.sum()
     if times[-1] - times[0] < pause:
         return [burst]
-    left, spikes = weights.copy(), []
+    left = weights.copy()
+    spikes: list[Burst] = []
     even = (times - times[0]) / (times[-1] - times[0]) * total
     while left.sum() > (1 - MOST) * total and len(spikes) < 2 * FEW:
         start, stop, count = (column[FEW - 1] for column in _runs(left, even))
@@ -224,7 +227,10 @@ def _with_its_beginning(burst: Burst, series: Series, restarts: Restarts) -> Bur
     times, weights, _ = series.events
     if not burst.start or weights[: burst.start].sum() + series.in_baseline() > FEW:
         return burst
-    reach = max(times[burst.stop - 1] - times[burst.start], QUIET * series.timeline.second) / FEW
+    gap = (times[burst.stop - 1] - times[burst.start]) / (count := weights.sum())
+    reach = max(
+        SIGNIFICANT * gap, (SETTLE if count >= MANY else QUIET / FEW) * series.timeline.second
+    )
     is_near = times[burst.start] - times[0] <= reach and not restarts.came_just_before(times[0])
     return burst._replace(start=0) if is_near else burst
 

@@ -38,7 +38,7 @@ def detect_silences(timeline: Timeline) -> Iterator[list[Anomaly]]:
 
 
 def _longest_pause(times: Numbers, watch: Watch, second: int) -> tuple[int, float]:
-    """The event after which it is longest by all measures, and the evidence that it is not chance."""
+    """The event after which it is longest by all measures, and the evidence against chance."""
     pauses = np.diff(watch.shares(times), append=1)
     at = int(np.argmax(pauses.min(axis=0)))
     resumed = times[at + 1] if at + 1 < len(times) else watch.stop
@@ -76,6 +76,9 @@ def _silent_service(series: Series) -> Anomaly | None:
         or not before
     ):
         return None
+    third = (resumed - stopped) / FEW
+    if everyone.count_between(stopped + third, resumed - third) < FEW:
+        return None  # No one logged then.
     closing = rows[: at + 1][times[: at + 1] >= stopped - second]
     row = max(closing, key=lambda row: (cells["last"][row], cells["last_at"][row]))
     variant, words = int(cells["variant"][row]), cells["variant"][closing]
@@ -171,7 +174,7 @@ def _silent_replica(
     newer = starts[starts > (times[0] + stopped) / 2]
     if (newer >= stopped - reach).any() or (abs(goodbyes - stopped) <= reach).any():
         return None
-    row = events.rows[max(np.searchsorted(events.times, stopped + usual_pause) - 1, 0)]
+    row = events.rows[max(int(np.searchsorted(events.times, stopped + usual_pause)) - 1, 0)]
     variant, position = (int(timeline.cells[name][row]) for name in ("variant", "last_at"))
     resumed = int(times[at + 1]) if at + 1 < len(times) else whole.last
     found = Anomaly(

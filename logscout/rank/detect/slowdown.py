@@ -37,15 +37,14 @@ def _slow_stretches(series: Series) -> Iterator[Anomaly]:
         gains[start:stop] = -weights.sum()
         if not is_known and (start < FEW or weights[:start].sum() < 2 * FEW):
             continue
-        # A figure that climbs all along is a counter, and its spread shows that.
-        spread = 1.0 if is_known else max(float(np.median(abs(doublings[:start] - usual))), 1 / 2)
+        # A figure that climbs all along is a counter.
+        lead_in = np.array_split(doublings[: max(start, 2)], 2)
+        if not is_known and abs(np.median(lead_in[0]) - np.median(lead_in[1])) >= 1:
+            continue
         slow = float(np.average(doublings[start:stop], weights=weights[start:stop]))
         was, now = 2**usual - 1, 2**slow - 1
-        evidence = min(stop - start + np.log(events), events) * min((slow - usual) / spread / 2, 2)
-        is_step = is_known or slow - np.median(doublings[:start][-FEW * FEW :]) >= 1
-        if slow - usual < np.log2(RATIO) or now - was < SLOWER_MS or evidence < SIGNIFICANT:
-            continue
-        if is_step or np.median(doublings[: start // 2 + 1]) - doublings[:FEW].min() < 1 + spread:
+        evidence = min(stop - start + np.log(events), events) * min(slow - usual, 2)
+        if slow - usual >= np.log2(RATIO) and now - was >= SLOWER_MS and evidence >= SIGNIFICANT:
             unit, scale = ("", THOUSANDTHS) if series.column("unitless").any() else ("ms", 1)
             # The first bin holds fast events too, so the example is from the slowest that follow.
             slowest = bins[start + int(np.argmax(doublings[start : min(stop, start + FEW + 1)]))]
