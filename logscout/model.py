@@ -12,7 +12,8 @@ MIN_BUDGET = 200
 
 Verdict = Literal["incident", "steady", "clean"]
 Symptom = Literal["error", "warning", "slow", "silent", "rising", "skipped", "step"]
-Role = Literal["hit", "change", "unusual", "trace", "context"]
+# "along" is written in one breath with the hit.
+Role = Literal["hit", "along", "change", "unusual", "trace", "context"]
 State = Literal["ongoing", "recovered", "unknown"]
 Confidence = Literal["high", "medium", "low"]
 

@@ -17,7 +17,8 @@ from logscout.summary.line_fetcher import Row
 
 HIT_CHARS = 440
 OTHER_CHARS = 220
-REQUEST_LINES = 5
+REQUEST_LINES = 4
+CONTEXT_LINES = 5
 _BROWSER = re.compile(r'(?<="Mozilla/5.0 )\([^"\n]{30,}(?=")')
 _DECORATION = re.compile(
     r"[\s|+^~\-{}\[\](),]*(?:\d+ -+)?|.*\.\.\. \d+ (?:more|common frames omitted)"
@@ -81,7 +82,8 @@ class Excerpter:
             for distance, row in enumerate(side):
                 if row.writer == head.writer and is_rare(row.line):
                     weights[row] = 0.6 * 0.9**distance
-        return [c for row, weight in weights.items() for c in self.single(row, "context", weight)]
+        best = sorted(weights, key=lambda row: -weights[row])[:CONTEXT_LINES]
+        return [c for row in best for c in self.single(row, "context", weights[row])]
 
     def _candidates(self, row: Row, wanted: dict[int, tuple[Role, float]]) -> list[Candidate]:
         raw = row.raw.decode(errors="replace")

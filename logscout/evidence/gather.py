@@ -22,6 +22,7 @@ LINES_ABOVE = 60
 LINES_BELOW = 100
 REPORT_LINES = 400
 SEARCHED_LINES = 2000
+GIST = 0.95
 RARE_COUNT = 3
 EVENTS_PER_RARITY = 1000  # In a short log, every line is rare.
 
@@ -85,6 +86,8 @@ class Gatherer:
         found = excerpter.event(event, pick.role, pick.weight)
         if pick.role == "hit":
             found += self._report(rows[at], excerpter)
+        if pick.role == "along":  # Its line and its exception.
+            return [line for line in found if line.weight >= GIST * pick.weight]
         if pick.role in ("change", "unusual"):
             return found
         if context is None:

@@ -223,7 +223,7 @@ def _excerpt_items(
 def _is_gist(candidate: Candidate, draft: Draft) -> bool:
     """The line, the exception or the clue of a finding that is more than a plain warning."""
     suspect = draft.suspect
-    is_grave = suspect.kind != "warning" or "words of failure" in suspect.features or suspect.clues
+    is_grave = suspect.kind != "warning" or suspect.score > 0 or suspect.clues
     return bool(is_grave) and candidate.weight > (0.95 if candidate.role == "trace" else 0.9)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 import numpy as np
 
 from logscout.model import Level
@@ -14,7 +16,7 @@ from logscout.rank.extent import impact_of, scope_of
 from logscout.rank.score import Scored, confidence
 from logscout.rank.suspect import Account, Clue, Pick, Suspect
 from logscout.rank.ties import Tie
-from logscout.rank.weights import FEW, MARGIN, TRACE
+from logscout.rank.weights import CAUSE, FEW, MANY, MARGIN, MOST, TRACE
 
 
 def account_of(judged: Judged, whole: bool) -> Account:
@@ -25,14 +27,7 @@ def account_of(judged: Judged, whole: bool) -> Account:
     behind = Behind(episode, [one.anomaly for one in scored], ties, scope)
     rest = (one for one in scored[1:] if one.anomaly not in behind.precursors)
     scored = [scored[0], *(one for one in rest if _is_worth_telling(one, episode))]
-    suspects = [suspect_of(one.anomaly) for one in scored]
-    for suspect, (anomaly, features) in zip(suspects, scored, strict=True):
-        suspect.features, suspect.score = features, sum(features.values())
-        if anomaly is ties.first:
-            suspect.why.insert(1, wording.FIRST)
-        if anomaly is not lead and (tie := ties.between(lead, anomaly)):
-            suspect.follows = None if tie == Tie.TOGETHER else suspects[0]
-            suspect.why.append(wording.TIES[tie])
+    suspects = _suspects(scored, ties)
     suspects[0].examples = _examples(lead) if whole else ()
     _attach(suspects[0], behind.clues(clues), episode)
     sure = confidence(scored, ties, any(clue.role == "change" for clue in suspects[0].clues))
@@ -51,6 +46,38 @@ def account_of(judged: Judged, whole: bool) -> Account:
     )
 
 
+def _suspects(scored: list[Scored], ties: Ties) -> list[Suspect]:
+    """Lines that a program writes in one breath are one finding, under the best of them."""
+    found: dict[Anomaly, Suspect] = {}
+    lead = scored[0].anomaly
+    for anomaly, features in scored:
+        hosts = (
+            s for one, s in itertools.islice(found.items(), MANY) if _in_one_breath(one, anomaly)
+        )
+        if (host := next(hosts, None)) and sum(p.role == "along" for p in host.picks) <= FEW:
+            host.picks.append(Pick(anomaly.position, "along", 1 - TRACE / 2))
+            continue
+        suspect = found[anomaly] = suspect_of(anomaly)
+        suspect.features, suspect.score = features, sum(features.values())
+        if anomaly is ties.first:
+            suspect.why.insert(1, wording.FIRST)
+        if anomaly is not lead and (tie := ties.between(lead, anomaly)):
+            suspect.follows = None if tie == Tie.TOGETHER else found[lead]
+            suspect.why.append(wording.TIES[tie])
+    return list(found.values())
+
+
+def _in_one_breath(one: Anomaly, other: Anomaly) -> bool:
+    are_own = all(a.is_failure and not a.is_request for a in (one, other))
+    is_near = abs(one.position - other.position) < MANY and one.fact("service") == other.fact(
+        "service"
+    )
+    at_once = abs(one.first - other.first) < one.timeline.second * TRACE
+    return (
+        are_own and is_near and at_once and abs(one.count - other.count) <= one.count * (1 - MOST)
+    )
+
+
 def _is_worth_telling(one: Scored, episode: Episode) -> bool:
     """Lines stop and warnings come in any outage. They are findings only with more to them."""
     anomaly = one.anomaly
@@ -58,11 +85,11 @@ def _is_worth_telling(one: Scored, episode: Episode) -> bool:
         return True
     if anomaly.excuse or anomaly.reason.why == Why.OVERDUE:
         return anomaly.kind == "error" and anomaly.excuse == Why.AT_RESTART
-    if anomaly.kind != "warning" or (
-        anomaly.fact("level") == Level.WARN and "words of failure" in one.features
-    ):
-        return True
-    return "harmless" not in one.features and one.score > (0 if anomaly.is_clear else 2)
+    if anomaly.kind != "warning" or one.features.get("warning", 0) >= CAUSE["warning"]:
+        return anomaly.fact("level") != Level.INFO or anomaly.is_clear or one.score > 2
+    return "harmless" not in one.features and one.score > (
+        0 if anomaly.fact("level") == Level.WARN or anomaly.is_clear else 2
+    )
 
 
 def suspect_of(anomaly: Anomaly) -> Suspect:

@@ -27,7 +27,7 @@ class Alarm:
         """Whether it alone makes an incident."""
         if anomaly.excuse or (anomaly.is_failure and anomaly.fact("advice")):
             return False
-        timeline, why, is_over = anomaly.timeline, anomaly.reason.why, anomaly.state == "recovered"
+        timeline, why, is_over = anomaly.timeline, anomaly.reason.why, anomaly.state != "ongoing"
         is_lasting = anomaly.last - anomaly.first >= SETTLE * timeline.second or not is_over
         if why == Why.OVERDUE:  # Lines stop for many reasons, so it must be most of its service's.
             whole = timeline.totals[timeline.families[anomaly.fact("family")]].sum()
@@ -57,7 +57,9 @@ class Alarm:
         stated = [anomaly for anomaly in errors if not anomaly.is_request]
         if not errors or len({anomaly.fact("shared") for anomaly in stated}) > self._needs(FEW):
             return bool(errors)
-        is_quiet, is_open = self.oddities <= FEW, episode.state != "recovered"
+        left = min(anomaly.series.watch.stop for anomaly in errors) - episode.last
+        is_open = episode.state == "ongoing" or left <= RESTART * episode.timeline.second
+        is_quiet = self.oddities <= FEW
         if is_quiet and any(anomaly.fact("crash") for anomaly in errors):
             return True
         if self._has_usual_errors:

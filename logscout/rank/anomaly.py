@@ -68,7 +68,7 @@ class Anomaly:
     more: tuple[Anomaly, ...] = ()  # Others that are the same failure.
 
     def fact(self, name: str) -> Any:
-        return self.timeline.facts[name][self.variant]
+        return self.timeline.facts[name].item(self.variant)
 
     @property
     def timeline(self) -> Timeline:
@@ -113,9 +113,9 @@ class Anomaly:
         due = (self.count - 1) * after / np.maximum(watch.between(self.first, self.last), TINY)
         times = self.series.events.times
         pause = np.diff(times[(times >= self.first) & (times <= self.last)]).max(initial=0)
-        if due[0] < SIGNIFICANT or left <= max(pause, SKEW * second):
+        if due[0] < NOTABLE + 1 or left <= max(pause, SKEW * second):
             return "ongoing"
-        return "recovered" if due.min() >= NOTABLE else "unknown"
+        return "recovered" if due[0] >= SIGNIFICANT and due.min() >= NOTABLE else "unknown"
 
     @property
     def latest_onset(self) -> int:

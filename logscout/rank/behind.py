@@ -15,6 +15,7 @@ from logscout.rank.suspect import Clue
 from logscout.rank.ties import Ties
 from logscout.rank.weights import FEW, MOST, NOTABLE, RESTART, SETTLE
 from logscout.summary.line_fetcher import file_of
+from logscout.summary.meanings import without_field_names
 
 
 class Behind:
@@ -24,8 +25,9 @@ class Behind:
         self._episode, self._lead, self._ties = episode, ranked[0], ties
         timeline = episode.timeline
         self._leading = [ranked[0], *filter(episode.is_in_core, ranked[1:FEW])]
-        names = [ties.names[anomaly] for anomaly in self._leading]
-        names += timeline.names_of([part.value for part in scope])
+        self._hosts = [part.value for part in scope]
+        said = (without_field_names(anomaly.fact("template")) for anomaly in self._leading)
+        names = timeline.names_of([*said, *self._hosts])
         # All of a service's lines may have its name.
         services = timeline.names_of([anomaly.fact("family") for anomaly in self._leading])
         self._names = frozenset[str]().union(*names).difference(*services)
@@ -97,6 +99,7 @@ class Behind:
             dict.fromkeys(anomaly.fact("family") for anomaly in (*self._leading, *early)),
             self._names.union(*warned),
             np.concatenate([[lead.variant], *variants]),
+            self._hosts,
         )
 
 

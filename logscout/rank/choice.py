@@ -76,7 +76,7 @@ def _gravity(judged: Judged, question: Question) -> float:
         "asked words": len(question.names & frozenset().union(*names)) / (len(question.names) or 1),
     }
     size = math.log(max(errors, math.sqrt(milder))) + math.log(len(episode.core)) / 2
-    return size + judged.scored[0].score / 2 + sum(GRAVITY[n] * v for n, v in features.items())
+    return size + judged.scored[0].score / FEW + sum(GRAVITY[n] * v for n, v in features.items())
 
 
 def _asked_time(episode: Episode, question: Question) -> float:

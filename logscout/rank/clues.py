@@ -36,13 +36,13 @@ class Turn(NamedTuple):
     families: Collection[str]  # That failed.
     names: frozenset[str]  # In their messages.
     variants: Numbers  # Of the failures themselves.
+    hosts: Collection[str] = ()  # To which the failures are confined.
     is_local: bool = False  # Only those services' own lines can explain it.
 
 
-def closeness(before: Any, blur: float, gap: float, rate: Any, second: int) -> Any:
+def closeness(before: Any, blur: float, gap: float, rate: Any, grace: float) -> Any:
     """The evidence in a line's coming so long before failures that are `gap` apart."""
-    settle = SETTLE * second
-    return -np.log(rate * (before + blur)) - np.maximum(before - settle, 0) / (gap + settle / 2)
+    return -np.log(rate * (before + blur)) - np.maximum(before - grace, 0) / (gap + grace / 2)
 
 
 def _best(evidence: Numbers, sorts: Numbers, positions: Numbers) -> list[int]:
@@ -99,7 +99,8 @@ class Clues:
         rarity = np.array([sum(holders[name] ** (-1 / 2) for name in own) for own in shared])
         # One word in common is luck unless the line is a change, and a line that keeps coming
         # is unusual only as it begins.
-        several = np.array([len(own) > 1 for own in shared])
+        several = np.array([len(own) for own in shared]) > 1 + (sorts == RARE_FAILURE)
+        several &= (sorts != UNUSUAL) | ~timeline.troubled[variants[rows]]
         is_rare = self._worded[variants[rows]] | (self._totals[variants[rows]] <= FEW)
         is_telling = (sorts == CHANGE) | (several & is_rare) | turn.is_local
         words = LINK["shared word"] * np.minimum(rarity, 2) * is_telling
@@ -109,8 +110,8 @@ class Clues:
             LINK["change"] * np.where(sorts == CHANGE, 1, (sorts > UNUSUAL) / 2)
             - np.log1p(lines["earlier"][rows]) / 2
         )
-        own = self._same_service(variants[rows], turn)
-        evidence += LINK["same service"] * own / np.where(sorts == UNUSUAL, 2, 1)
+        own = self._same_service(variants[rows], turn) / np.where(sorts == UNUSUAL, 2, 1)
+        evidence += LINK["same service"] * np.maximum(own, self._on_the_host(rows, turn))
         clues: dict[int, Clue] = {}
         for at in _best(evidence, sorts, positions[rows]):
             row, variant = rows[at], int(variants[rows[at]])
@@ -150,7 +151,7 @@ class Clues:
                 occasions, lines["time"][rows[own]], "right"
             )
         blur = turn.gap + (turn.latest - turn.earliest) / 2 + timeline.second / 2
-        return closeness(before, blur, turn.gap, rates, timeline.second), between
+        return closeness(before, blur, turn.gap, rates, settle), between
 
     def _shared_names(self, rows: Numbers, turn: Turn) -> tuple[list[frozenset[str]], Counter[str]]:
         """What each line shares with the failure, and how many kinds of line have each word."""
@@ -175,6 +176,29 @@ class Clues:
         )
         named = [bool(own & failed) or bool(service and service <= failed) for own, service in said]
         return np.isin(families, list(turn.families)) | named
+
+    def _on_the_host(self, rows: Numbers, turn: Turn) -> Numbers:
+        """Whether a line's log is named for the one bad host, or its service was heard only there."""
+        timeline, found = self._timeline, np.zeros(len(rows), bool)
+        summary, lines = timeline.summary, self._lines
+        if not turn.hosts:
+            return found
+        for at, file in enumerate(file_of(lines["position"][rows]).tolist()):
+            log = summary.catalog.logs[summary.catalog.entries[file].log]
+            found[at] = any(host in log.split("/") for host in turn.hosts)
+        if summary.has_instances:
+            heard = summary.instances.filter(pl.col("axis") == timeline.axis)
+            there = pl.col("instance").is_in(list(turn.hosts))
+            buckets = heard.group_by("service", "time").agg(there=there.any()).sort("time")
+            services = pl.Series(timeline.facts["service"][lines["variant"][rows]], dtype=pl.String)
+            asked = pl.DataFrame(
+                {"service": services, "time": lines["time"][rows]}
+            ).with_row_index()
+            told = asked.sort("time").join_asof(
+                buckets, on="time", by="service", check_sortedness=False
+            )
+            found |= told.sort("index")["there"].fill_null(False).to_numpy()
+        return found
 
     @cached_property
     def _lines(self) -> dict[str, Numbers]:

@@ -19,7 +19,7 @@ class Restarts:
         self._timeline, facts = timeline, timeline.facts
         lines = timeline.changes.sort("time")
         variants = lines["variant"].to_numpy()
-        planned = (facts["level"][variants] < Level.ERROR) & ~facts["routine"][variants]
+        planned = ((facts["level"] < Level.ERROR) & ~facts["routine"])[variants]
         planned &= (facts["shutdown"] | facts["restart"])[variants]
         self._services = facts["service"][variants[planned]]
         self._times = lines.filter(pl.Series(planned))["time"].to_numpy()
@@ -61,7 +61,8 @@ class Restarts:
         """Whether it comes just after them, and is soon over."""
         watch, second = anomaly.series.watch, self._timeline.second
         is_opening = anomaly.last <= min(watch.start + SKEW * second, watch.stop - RESTART * second)
-        if is_opening and anomaly.is_failure and not anomaly.is_grave:
+        is_signal = anomaly.fact("shutdown") and not anomaly.fact("failure")
+        if anomaly.is_failure and (is_signal or (is_opening and not anomaly.is_grave)):
             return True
         opens, closes = self._windows(anomaly)
         if not len(opens):

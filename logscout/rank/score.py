@@ -10,22 +10,16 @@ from logscout.rank.anomaly import Anomaly, Why
 from logscout.rank.clues import closeness
 from logscout.rank.episodes import Episode
 from logscout.rank.ties import Ties
-from logscout.rank.weights import (
-    CAUSE,
-    FEW,
-    MARGIN,
-    MOST,
-    NOTABLE,
-    RESTART,
-    SETTLE,
-    SKEW,
-    TRACE,
-)
+from logscout.rank.weights import CAUSE, FEW, MARGIN, MOST, NOTABLE, RESTART, SETTLE, SKEW, TRACE
+
+Features = dict[str, float]
+_HEARSAY = frozenset({"request", "remote", "harmless", "says little"})
+_NAMED = frozenset({"crash", "root", "specific"})
 
 
 class Scored(NamedTuple):
     anomaly: Anomaly
-    features: dict[str, float]  # What each added to the score.
+    features: Features  # What each added to the score.
 
     @property
     def score(self) -> float:
@@ -33,106 +27,127 @@ class Scored(NamedTuple):
 
 
 def ranked(episode: Episode, ties: Ties, oddities: int) -> list[Scored]:
+    kinds = {anomaly: _kind(anomaly, episode, ties) for anomaly in episode.members}
+    # Where a failure of its own runs all through the episode, a lone line has less to explain.
+    is_explained = any(
+        anomaly.is_failure and anomaly.is_clear and not any(kind.get(name) for name in _HEARSAY)
+        for anomaly, kind in kinds.items()
+        if _overlap(anomaly, episode) > 1 / 2
+    )
     scored = []
-    for anomaly in episode.members:
-        features = _kind(anomaly, episode, ties) | _timing(anomaly, episode, oddities)
+    for anomaly, kind in kinds.items():
+        features = kind | _timing(anomaly, episode)
+        if episode.core[0].is_clear and not anomaly.is_clear:
+            features |= _luck(anomaly, episode, oddities, is_explained)
         scored.append(Scored(anomaly, {n: CAUSE[n] * v for n, v in features.items() if v}))
     return sorted(scored, key=lambda one: (-one.score, one.anomaly.first, one.anomaly.position))
 
 
-def confidence(scored: list[Scored], ties: Ties, has_clue: bool) -> Confidence:
+def confidence(scored: list[Scored], ties: Ties, has_change: bool) -> Confidence:
     """A rival is another explanation. One that tells of the same failure is none."""
     lead, *rest = scored
     rivals = (one.score for one in rest if not ties.tell_the_same(lead.anomaly, one.anomaly))
     margin = lead.score - max(rivals, default=0)
-    is_hearsay = lead.features.keys() & {"request", "remote", "harmless", "says little"}
-    is_named = lead.features.keys() & {"crash", "root", "specific"}
-    if has_clue:
-        return (
-            "high"
-            if is_named and lead.anomaly.is_clear and not is_hearsay and margin >= MARGIN
-            else "medium"
-        )
-    if is_hearsay or lead.score < NOTABLE:
+    is_hearsay, is_named = _HEARSAY & lead.features.keys(), _NAMED & lead.features.keys()
+    if lead.features.get("chance", 0) < -MARGIN or (is_hearsay and not has_change):
         return "low"
-    if is_named and lead.anomaly.is_clear and margin >= FEW * MARGIN:
-        return "high"
-    return "medium" if margin >= (0 if is_named else MARGIN) else "low"
+    if is_named and lead.anomaly.is_clear and not is_hearsay:
+        return "high" if margin >= (1 if has_change else FEW) * MARGIN else "medium"
+    is_ahead = lead.score >= NOTABLE and margin >= (0 if is_named else MARGIN)
+    return "medium" if is_ahead or (has_change and margin >= MARGIN) else "low"
 
 
-def _kind(anomaly: Anomaly, episode: Episode, ties: Ties) -> dict[str, float]:
-    features: dict[str, float] = {
-        "named by others": ties.is_named(anomaly) or ties.is_echoed(anomaly)
-    }
+def _kind(anomaly: Anomaly, episode: Episode, ties: Ties) -> Features:
+    named = ties.is_named(anomaly) or ties.is_echoed(anomaly)
     if not anomaly.is_failure:
-        return features | {"unexplained": _unexplained(anomaly, episode)}
-    fact = anomaly.fact
-    if anomaly.is_request:
-        return {"error": anomaly.kind == "error", "request": 1, "harmless": bool(anomaly.excuse)}
-    is_source = fact("crash") or fact("root")
-    is_worded = fact("failure") or fact("specific") or fact("strain") or is_source
-    return features | {
-        "error": anomaly.kind == "error",
-        "words of failure": (anomaly.kind != "error" and is_worded)
-        / (1 if is_source or fact("level") == Level.WARN else 2),
+        return {"named by others": named, "unexplained": _unexplained(anomaly, episode)}
+    fact, level = anomaly.fact, anomaly.fact("level")
+    is_source, is_answer = fact("crash") or fact("root"), anomaly.is_request or fact("answer")
+    is_worded = is_source or fact("failure") or fact("specific") or fact("strain")
+    is_vague = not (is_source or fact("specific"))
+    is_remote = fact("remote") and not is_source
+    # Logged once and as information, words of trouble are often only a setting's name.
+    credence = 1 if anomaly.is_clear or level > Level.INFO else 1 / 2
+    return {
+        "error": level >= Level.ERROR,
+        "warning": level < Level.ERROR and ((level == Level.WARN or is_source) + is_worded) / 2,
         "crash": fact("crash"),
-        "root": (fact("root") and not fact("crash"))
-        / (1 if anomaly.is_clear or fact("level") > Level.INFO else 2),
-        "specific": fact("specific")
-        / (2 if fact("remote") and not (is_source or fact("exception")) else 1),
-        "first to fail": anomaly is ties.first,
-        "remote": fact("remote") and not is_source,
-        "harmless": bool(anomaly.excuse) or fact("advice") or (fact("client") and not is_source),
-        "says little": ties.is_banner(anomaly) and not is_source and not fact("specific"),
-        "aftermath": not (is_source or fact("specific")) and ties.is_aftermath(anomaly),
+        "root": (fact("root") and not fact("crash")) * credence,
+        "specific": fact("specific") / (2 if is_remote and not fact("exception") else 1),
+        "request": is_answer and not fact("exception"),
+        "remote": is_remote and not (is_answer and not fact("exception")),
         "echo": ties.is_echo(anomaly),
+        "aftermath": is_vague and not is_answer and ties.is_aftermath(anomaly),
+        "says little": is_vague and not is_answer and ties.is_banner(anomaly),
+        "harmless": bool(anomaly.excuse) or fact("advice") or (fact("client") and not is_source),
+        "named by others": named and not is_answer,
         "new": anomaly.reason.why != Why.SURGE,
+        "first to fail": anomaly is ties.first,
     }
 
 
 def _unexplained(anomaly: Anomaly, episode: Episode) -> float:
     """Silence, slowness or a skipped step leads only where no error had come to explain it."""
-    by = anomaly.latest_onset + (SKEW * anomaly.timeline.second if anomaly.blur else 0)
-    errors = (a for a in episode.members if a.kind == "error" and not (a.is_request or a.excuse))
-    since = anomaly.first - anomaly.blur - FEW * anomaly.gap - RESTART * anomaly.timeline.second
-    fewest = anomaly.count / 2 if anomaly.kind == "skipped" else 0
-    own = anomaly.fact("family")
-    errors = (
-        e for e in errors if e.count >= (min(fewest, FEW) if e.fact("family") == own else fewest)
-    )
-    if anomaly.excuse or any(since <= error.first <= by for error in errors):
+    second, is_skip = anomaly.timeline.second, anomaly.kind == "skipped"
+    since = anomaly.first - anomaly.blur - FEW * anomaly.gap - RESTART * second
+    by = anomaly.latest_onset + (SKEW * second if anomaly.blur else 0)
+
+    def explains(error: Anomaly) -> bool:
+        is_own = error.fact("family") == anomaly.fact("family")
+        if not is_skip:
+            return not error.is_request
+        return error.count >= (min(anomaly.count / 2, FEW) if is_own else anomaly.count / 2)
+
+    errors = (a for a in episode.members if a.is_grave and not a.excuse and since <= a.first <= by)
+    if anomaly.excuse or any(map(explains, errors)):
         return 0
-    if anomaly.kind == "skipped" or (anomaly.reason.why == Why.SILENT and not anomaly.blur):
+    if is_skip or (anomaly.reason.why == Why.SILENT and not anomaly.blur):
         return 1
     return 1 - MOST if anomaly.is_request or anomaly.reason.why == Why.OVERDUE else 1 / FEW
 
 
-def _timing(anomaly: Anomaly, episode: Episode, oddities: int) -> dict[str, float]:
-    timeline, start = episode.timeline, episode.start
-    skew, length = SKEW * timeline.second, episode.last - start
-    slack = skew + anomaly.blur + 2 * max(anomaly.gap, episode.gap) + TRACE / 2 * length
-    behind = anomaly.first - start
-    overlap = min(anomaly.last, episode.last) - max(anomaly.first, start)
-    features = {
-        "lasting": max(overlap, 0) / (length + skew) if anomaly.is_clear else 0,
-        "late": min(math.log1p(max(behind - slack, 0) / (slack + SETTLE * timeline.second)) / 2, 1),
-        "early": slack / (slack + abs(behind) * FEW) if behind > 0 else 1,
-    }
+def _timing(anomaly: Anomaly, episode: Episode) -> Features:
+    second, slack = episode.timeline.second, _slack(anomaly, episode)
+    lasting, behind = _overlap(anomaly, episode) * anomaly.is_clear, anomaly.first - episode.start
     if anomaly.kind == "skipped" and anomaly is episode.core[0]:  # It is the episode.
-        features |= {"early": 1, "late": 0}
+        behind = 0
     is_source = anomaly.fact("crash") or anomaly.fact("root")
-    patience = length if is_source or episode.is_in_core(anomaly) else 0
-    if -behind > max(patience, slack, RESTART * timeline.second):  # It did no harm for a long time.
-        features |= {"early": 0, "late": 1 / 2}
-    if not anomaly.is_clear and episode.core[0].is_clear:
-        # Some rare line lies near any onset. It counts as far as this log makes that unlikely.
-        rate = (1 if is_source else max(oddities, 1)) / (timeline.clock[1][-1] + timeline.second)
-        apart = max(-behind, 0) + (behind if behind > slack else 0)
-        evidence = closeness(apart, episode.gap + skew / 2, episode.gap, rate, timeline.second)
-        linked = min(max(float(evidence) / NOTABLE, 0), 1)
-        is_prompt = is_source or behind <= skew + episode.gap / 2
-        features |= {
-            "lasting": linked * is_prompt,
-            "chance": (1 - linked) / (2 if is_source else 1),
-        }
-    return features
+    patience = episode.last - episode.start if is_source or episode.is_in_core(anomaly) else 0
+    if -behind > max(patience, slack, RESTART * second):  # It did no harm for a long time.
+        return {"lasting": lasting, "late": 1 / 2}
+    return {
+        "lasting": lasting,
+        "early": slack / (slack + FEW * max(behind, 0)),
+        "late": min(math.log1p(max(behind - slack, 0) / (slack + SETTLE * second)) / 2, 1),
+    }
+
+
+def _luck(anomaly: Anomaly, episode: Episode, oddities: int, is_explained: bool) -> Features:
+    """Some rare line lies near any onset. It counts as far as this log makes that unlikely."""
+    timeline, behind = episode.timeline, anomaly.first - episode.start
+    is_crash, skew = anomaly.fact("crash"), SKEW * timeline.second
+    rate = (1 if is_crash else max(oddities, 1)) / (timeline.clock[1][-1] + timeline.second)
+    is_prompt = behind <= skew + episode.gap / 2 or (
+        is_crash and behind <= _slack(anomaly, episode)
+    )
+    apart = max(-behind, 0) if is_prompt else behind
+    # A crash may take a while to be noticed. Other lines have no such grace.
+    grace = (SETTLE if is_crash else SKEW) * timeline.second
+    evidence = closeness(apart, episode.gap + skew / 2, episode.gap, rate, grace)
+    linked = min(max(float(evidence) / NOTABLE, 0), 1)
+    credit = linked * is_prompt * (1 / 2 if is_explained and not is_crash else 1)
+    is_elsewhere = all(anomaly.fact("family") != one.fact("family") for one in episode.core)
+    is_welcome = is_crash or (is_elsewhere and not is_explained)
+    return {"lasting": credit, "chance": (1 - linked) / (2 if is_welcome else 1)}
+
+
+def _slack(anomaly: Anomaly, episode: Episode) -> float:
+    """How much later than the episode it can begin by chance."""
+    gaps, length = 2 * max(anomaly.gap, episode.gap), episode.last - episode.start
+    return SKEW * episode.timeline.second + anomaly.blur + gaps + TRACE / 2 * length
+
+
+def _overlap(anomaly: Anomaly, episode: Episode) -> float:
+    """The share of the episode through which it goes on."""
+    shared = min(anomaly.last + anomaly.gap, episode.last) - max(anomaly.first, episode.start)
+    return max(shared, 0) / (episode.last - episode.start + SKEW * episode.timeline.second)

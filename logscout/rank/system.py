@@ -55,7 +55,9 @@ def _detect(timeline: Timeline) -> list[Anomaly]:
     restarts = Restarts(timeline)
     series = list(detect_failures(timeline, restarts))
     errors = (anomaly for found in series for anomaly in found if anomaly.is_grave)
-    restarts.discount_forced([a for a in errors if not (a.excuse or a.is_request)])
+    restarts.discount_forced(
+        [a for a in errors if not (a.excuse or a.is_request or a.fact("shutdown"))]
+    )
     series += itertools.chain.from_iterable(detect(timeline) for detect in DETECTORS)
     return [anomaly for found in series for anomaly in with_excuses(found, restarts)]
 
@@ -82,6 +84,9 @@ def _incident(choice: Choice, anomalies: list[Anomaly], question: Question) -> R
     members = (m for one in chosen for m in one.episode.members if (m.position, m.kind) in told)
     told |= {(anomaly.position, anomaly.kind) for member in members for anomaly in member.more}
     linked = {clue.position for account in accounts for clue in account.suspects[0].clues}
+    linked |= {
+        p.position for a in accounts for s in a.suspects for p in s.picks if p.role == "along"
+    }
     rest = (a for a in anomalies if (a.position, a.kind) not in told and a.position not in linked)
     lasting, background = sort_out(rest, question, errors_too=False)
     suspects = [*first.suspects, *(account.suspects[0] for account in others), *lasting]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from logscout.model import Level
 from logscout.parse.stamps import SECOND_MS, Clock
-from logscout.rank.weights import FEW, MANY, MOST_SERIES, QUIET, RESTART
+from logscout.rank.weights import FEW, MANY, MOST, MOST_SERIES, QUIET, RESTART, TRACE
 from logscout.summary.meanings import names_in
 from logscout.summary.summary import Summary
 
@@ -129,14 +129,33 @@ class Timeline:
             span = (own.first, own.last) if is_chatty else (self.start, self.stop)
             if self.axis == Clock.NONE and own.total:  # Line numbers of two files do not compare.
                 span = own.first, own.last
-            traffic = usual if is_chatty else self._traffic
-            measures = [self.clock]
-            if traffic.total >= MANY and traffic.first < traffic.last:
-                measures.append(traffic.events.running_total())
+            traffic, measures = usual if is_chatty else self._traffic, [self.clock]
+            if is_chatty and own.first < own.last and self._is_even(usual, *span):
+                measures.append(usual.events.running_total())
+            elif self._traffic.total >= MANY and self._traffic.first < self._traffic.last:
+                measures.append(self._load)
             before = traffic.in_baseline() / max(traffic.total, 1)
             before = before or self.baseline["count"].sum() / self.totals.sum()
             self._watches[family] = Watch(*span, tuple(measures), before)
         return self._watches[family]
+
+    def _is_even(self, traffic: Series, start: int, stop: int) -> bool:
+        """What a service says only while it starts or fails is no measure of its load."""
+        times, weights, _ = traffic.events
+        ends = np.interp([start, stop], *self.clock)
+        parts = np.histogram(
+            np.interp(times, *self.clock), MANY // FEW, tuple(ends), weights=weights
+        )
+        return bool(np.mean(parts[0] >= TRACE / FEW * traffic.total) >= MOST)
+
+    @cached_property
+    def _load(self) -> tuple[Numbers, Numbers]:
+        """All the logs' traffic. If it comes in floods, those count for less."""
+        times, weights, rows = self._traffic.events
+        if not self._is_even(self._traffic, self.start, self.stop):
+            bins = self.bins[rows]
+            weights = weights / np.sqrt(np.bincount(bins, weights)[bins])
+        return times, np.cumsum(weights)
 
     @cached_property
     def clock(self) -> tuple[Numbers, Numbers]:

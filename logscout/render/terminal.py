@@ -36,7 +36,12 @@ Lines = Iterator[Text]
 BADGES = {"incident": "red", "steady": "magenta", "clean": "green"}
 FAILURE, CHANGE = "bold red", "bold cyan"
 # The styles of the gutter and of the text.
-ROLES = {"hit": (FAILURE, "bold"), "change": (CHANGE, "italic"), "unusual": (CHANGE, "")}
+ROLES = {
+    "hit": (FAILURE, "bold"),
+    "along": (FAILURE, ""),
+    "change": (CHANGE, "italic"),
+    "unusual": (CHANGE, ""),
+}
 LEVELS = {"fatal": FAILURE, "error": "red", "warn": "magenta", "debug": "dim"}
 BARS = "·▁▂▃▄▅▆▇█"
 STEP_CHARS = 100

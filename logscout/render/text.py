@@ -19,7 +19,7 @@ VERDICTS = {
 IN_WHAT_WAS_READ = " in what could be read"
 NOT_UNDERSTOOD, NOT_READ, ASSUMED = "Little understood", "Not read in full", "Assumed"
 FILE_LIST_CHARS = 150
-MARKS = {"hit": ">", "change": "*", "unusual": "?"}
+MARKS = {"hit": ">", "along": "+", "change": "*", "unusual": "?"}
 
 
 def digest_text(digest: Digest) -> str:

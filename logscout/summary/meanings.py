@@ -53,6 +53,7 @@ def with_meanings(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     failure    It has words of failure, whatever its level.
     status     Of a line that reports a request's outcome, and else 0.
     request    Its method and route, as far as it gives them.
+    answer     It opens with a request, so it says how that went, with or without a status.
     exception  The root cause under its trace, or nothing.
     setting    The template without new values: one setting changed all day is one kind of change.
     family     The service without its number, which replicas share.
@@ -68,6 +69,7 @@ def with_meanings(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         ),
         failure=harmful.str.contains(rules["failure"].any),
         status=status.cast(pl.Int16).fill_null(0),
+        answer=template.str.contains(rf"^(?:{_METHOD}) "),
         request=pl.concat_str(parts, separator=" ", ignore_nulls=True),
         exception=template.str.extract(f"{CAUSE_MARK}(.*)").fill_null(""),
         setting=template.str.replace_all(_NEW_VALUE, ""),
@@ -88,3 +90,8 @@ def spelling_of(name: str, text: str) -> str:
     """The word of the text that a stem stands for."""
     words = (word.lower() for word in _WORD.findall(text))
     return next((word for word in words if _ENDING.sub("", word) == name), name)
+
+
+def without_field_names(template: str) -> str:
+    """Every line of a service may have the same ones, so they tie nothing to a failure."""
+    return re.sub(r"[\w.]+=", " ", template)

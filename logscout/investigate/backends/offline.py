@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from logscout.render.text import is_judged_by_words, overview
 
 MAX_CLUES = 3
 MAX_RIVALS = 2
-TELLING_SCORE = 2.5  # A finding this near to the first in score is worth quoting.
+TELLING_SCORE = 3.0  # A finding this near to the first in score is worth quoting.
 FACT_CHARS = 100
 MAX_EFFECTS = 6
 MAX_LAST_WORDS = 3
@@ -103,12 +104,9 @@ def _incident(logs: Logs, digest: Digest, episode: Episode) -> Diagnosis:
     ]
     # The most telling come first, since a short summary drops the last.
     told = [(clue, clue.role) for clue in clues[:MAX_CLUES]]
-    lines = [
-        (error, "its error" if hit else FIRST_LINE[first.kind]),
-        *told[:1],
-        *more[:1],
-        *told[1:],
-    ]
+    along = [(line, "with") for line in _wordy(first) if line.role == "along"]
+    lines = [(error, "its error" if hit else FIRST_LINE[first.kind]), *told[:1], *more[:1]]
+    lines += [*along[:1], *told[1:], *along[1:2]]
     lines += [*((line, FIRST_LINE[first.kind]) for line in hit), *more[1:]]
     question = COLLECT.get(first.kind, COLLECT["error"])
     if any(clue.role == "change" for clue in clues):
@@ -211,13 +209,14 @@ def _wordy(finding: Finding) -> list[Excerpt]:
 
 def _deepest_error(logs: Logs, finding: Finding) -> Excerpt | None:
     """The last exception of the first occurrence: Python's outcome, and Java's root cause."""
-    found = None
-    for index, excerpt in enumerate(e for e in finding.excerpts if e.role in ("hit", "trace")):
-        if excerpt.role == "hit" and index:
-            break
-        if index and logs.catalog.rules["exception"].first(excerpt.text):
-            found = excerpt
-    return found
+    event = itertools.dropwhile(lambda excerpt: excerpt.role != "hit", finding.excerpts)
+    trace = itertools.takewhile(
+        lambda e: e.role in ("trace", "context"), itertools.islice(event, 1, None)
+    )
+    errors = [
+        e for e in trace if e.role == "trace" and logs.catalog.rules["exception"].first(e.text)
+    ]
+    return errors[-1] if errors else None
 
 
 def _states_a_reason(logs: Logs, excerpt: Excerpt) -> bool:

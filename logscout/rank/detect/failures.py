@@ -87,7 +87,7 @@ def _judge(series: Series, restarts: Restarts) -> list[Anomaly]:
     if series.in_baseline():
         return [_usual(series, Why.IN_BASELINE)]
     pauses, passed = np.diff(series.events.times), series.watch.shares([series.first, series.last])
-    is_spread = np.diff(passed).max() > 1 / 2 and series.total > FEW
+    is_spread = np.diff(passed).max() > 1 / 2 and series.total >= FEW
     occasions = 1 + np.count_nonzero(pauses > RESTART * series.timeline.second)
     if occasions > 2 * FEW or (is_spread and (passed[0, 0] < 1 - MOST or series.total > 2 * FEW)):
         return [_usual(series, Why.USUAL)]

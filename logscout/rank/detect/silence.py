@@ -194,6 +194,7 @@ def _overdue(series: Series) -> Anomaly | None:
     pauses = pauses[pauses > RESTART * timeline.second] if series.total < MANY else pauses
     period = float(np.median(pauses)) if len(pauses) > 1 else 0
     is_regular = period and np.mean(abs(pauses - period) <= TRACE * period) >= MOST
+    is_regular = is_regular and pauses.max() <= RATIO * period
     late = watch.stop - series.last - period * (1 + TRACE)
     if is_regular and late > SETTLE * timeline.second:
         evidence = float(min(len(pauses), SIGNIFICANT))
