@@ -15,7 +15,7 @@ from logscout.rank.episodes import Episode
 from logscout.rank.extent import impact_of, scope_of
 from logscout.rank.score import Scored, confidence
 from logscout.rank.suspect import Account, Clue, Pick, Suspect
-from logscout.rank.ties import Tie
+from logscout.rank.ties import Tie, Ties
 from logscout.rank.weights import CAUSE, FEW, MANY, MARGIN, MOST, TRACE
 
 

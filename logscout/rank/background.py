@@ -84,15 +84,12 @@ def _is_asked(anomaly: Anomaly, question: Question) -> bool:
 def _never_succeeds(anomaly: Anomaly) -> bool:
     """A route that is never served where others are, or a job that fails each time it starts."""
     timeline, facts, total = anomaly.timeline, anomaly.timeline.facts, anomaly.series.total
-    if anomaly.kind != "error" or total < FEW or timeline.refused[anomaly.variant]:
+    if anomaly.kind != "error" or total < FEW:
         return False
+    if anomaly.is_request:
+        return bool(timeline.unserved[anomaly.variant])
     family = np.array(timeline.families[anomaly.fact("family")])
     fine = family[~timeline.troubled[family]]
-    if anomaly.is_request:
-        served = facts["request"][fine[timeline.request[fine]]]
-        return bool(
-            anomaly.fact("request") and len(served) and anomaly.fact("request") not in served
-        )
     is_as_often = abs(timeline.totals[fine] - total) <= (1 - MOST) * total
     starts = fine[facts["restart"][fine] & is_as_often].tolist()
     if not starts:

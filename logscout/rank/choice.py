@@ -32,13 +32,14 @@ class Choice(NamedTuple):
 
 def choose(judged: Sequence[Judged], question: Question) -> Choice:
     """A small episode comes first only if the question names its time."""
+    shared = [len(_names(one) & question.names) for one in judged]
     weighed = [
         (
             one.is_incident or _asked_time(one.episode, question) > 1 / 2,
-            _gravity(one, question),
+            _gravity(one, question, words / max(*shared, 1)),
             one,
         )
-        for one in judged
+        for one, words in zip(judged, shared, strict=True)
     ]
     weighed.sort(key=lambda entry: (not entry[0], -entry[1], -entry[2].episode.start))
     kept: list[tuple[float, Judged]] = []
@@ -63,17 +64,22 @@ def _is_sizeable(episode: Episode) -> bool:
     return sum(not a.is_request for a in own) >= FEW or any(a.count >= MANY for a in own)
 
 
-def _gravity(judged: Judged, question: Question) -> float:
+def _names(judged: Judged) -> frozenset[str]:
+    episode = judged.episode
+    names = [judged.ties.names[anomaly] for anomaly in episode.members if not anomaly.excuse]
+    names += episode.timeline.names_of([anomaly.fact("family") for anomaly in episode.core])
+    return frozenset[str]().union(*names)
+
+
+def _gravity(judged: Judged, question: Question, asked_words: float) -> float:
     episode, timeline = judged.episode, judged.episode.timeline
     errors = sum(a.count for a in episode.core if a.kind in ("error", "skipped"))
     milder = max(a.count if a.is_failure else min(a.evidence, MANY * FEW) for a in episode.core)
-    names = [judged.ties.names[anomaly] for anomaly in episode.members if not anomaly.excuse]
-    names += timeline.names_of([anomaly.fact("family") for anomaly in episode.core])
     features = {
         "ongoing": episode.state == "ongoing",
         "recent": np.interp(episode.last, *timeline.clock) / (timeline.clock[1][-1] + 1),
         "asked time": _asked_time(episode, question),
-        "asked words": len(question.names & frozenset().union(*names)) / (len(question.names) or 1),
+        "asked words": asked_words,
     }
     size = math.log(max(errors, math.sqrt(milder))) + math.log(len(episode.core)) / 2
     return size + judged.scored[0].score / FEW + sum(GRAVITY[n] * v for n, v in features.items())

@@ -18,7 +18,7 @@ from logscout.model import Level
 from logscout.parse.stamps import Clock
 from logscout.rank.suspect import Clue
 from logscout.rank.timeline import Numbers, Timeline
-from logscout.rank.weights import FEW, LINK, MOST_SERIES, NOTABLE, SETTLE, SKEW
+from logscout.rank.weights import FEW, LINK, MOST_SERIES, NOTABLE, SETTLE, SKEW, TRACE
 from logscout.summary.line_fetcher import file_of
 from logscout.summary.meanings import names_in
 
@@ -175,10 +175,10 @@ class Clues:
             strict=True,
         )
         named = [bool(own & failed) or bool(service and service <= failed) for own, service in said]
-        return np.isin(families, list(turn.families)) | named
+        return np.isin(families, list(turn.families)) | np.array(named, bool)
 
     def _on_the_host(self, rows: Numbers, turn: Turn) -> Numbers:
-        """Whether a line's log is named for the one bad host, or its service was heard only there."""
+        """Whether a line's log is named for the one bad host, or its service was heard there."""
         timeline, found = self._timeline, np.zeros(len(rows), bool)
         summary, lines = timeline.summary, self._lines
         if not turn.hosts:
@@ -226,7 +226,7 @@ class Clues:
         earlier[order] = np.arange(len(kinds)) - np.searchsorted(kinds[order], kinds[order])
         # Whatever a log says in its first moments is new only because the log is.
         opens = times <= timeline.start + min(
-            SETTLE * timeline.second, (timeline.stop - timeline.start) / SETTLE
+            SETTLE * timeline.second, (timeline.stop - timeline.start) * TRACE
         )
         return lines | {
             "earlier": earlier + known[kinds],

@@ -136,6 +136,8 @@ def _luck(anomaly: Anomaly, episode: Episode, oddities: int, is_explained: bool)
     evidence = closeness(apart, episode.gap + skew / 2, episode.gap, rate, grace)
     linked = min(max(float(evidence) / NOTABLE, 0), 1)
     credit = linked * is_prompt * (1 / 2 if is_explained and not is_crash else 1)
+    if behind <= 0 and evidence >= NOTABLE + 2:  # The flood followed at once.
+        credit = 1 / MOST
     is_elsewhere = all(anomaly.fact("family") != one.fact("family") for one in episode.core)
     is_welcome = is_crash or (is_elsewhere and not is_explained)
     return {"lasting": credit, "chance": (1 - linked) / (2 if is_welcome else 1)}

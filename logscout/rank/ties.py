@@ -91,7 +91,10 @@ class Ties:
         named = self._services[cause.fact("family")] - self._services[effect.fact("family")]
         if self.tell_the_same(cause, effect) or named & self.names[effect]:
             return Tie.WORDS
-        is_prompt = effect.first - cause.latest_onset <= FEW * gap + SKEW * second
+        is_prompt = (
+            effect.first - cause.latest_onset
+            <= FEW * gap + (SKEW if cause.is_failure else RESTART) * second
+        )
         return Tie.TIMING if is_prompt and effect.is_clear else None
 
     @cached_property

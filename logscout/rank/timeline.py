@@ -196,6 +196,16 @@ class Timeline:
         return self.summary.changes.filter(pl.col("axis") == self.axis, ~pl.col("before"), is_rare)
 
     @cached_property
+    def unserved(self) -> Numbers:
+        """The 5xx lines of routes that are never served, by a service that serves others."""
+        is_served, request = pl.col("served"), pl.col("request")
+        variants = self.summary.variants.with_columns(served=self.request & ~self.troubled)
+        never = ~is_served.any().over("family", "request") & is_served.any().over("family")
+        routes = variants.select(never & (request != "")).to_series().to_numpy()
+        unserved: Numbers = routes & self.request & ~self.refused
+        return unserved
+
+    @cached_property
     def families(self) -> dict[str, list[int]]:
         members: dict[str, list[int]] = defaultdict(list)
         for variant, family in enumerate(self.facts["family"].tolist()):

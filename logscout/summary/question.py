@@ -36,7 +36,7 @@ _PARTS_OF_DAY = {
     "noon": (12, 12),
     "midday": (12, 12),
     "lunch(?:time)?": (12, 14),
-    "last night|overnight": (-6, 7),
+    "last night|overnight": (-3, 7),
     "morning": (4, 12),
     "afternoon": (12, 18),
     "evening|tonight": (17, 24),

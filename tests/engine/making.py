@@ -43,6 +43,13 @@ def chatter(count, span=600, seed=0):
     ]
 
 
+def at_random(rng, count, start, stop, level, message):
+    return [
+        (rng.uniform(start, stop), level, message.format(n=rng.randrange(10, 9999)))
+        for _ in range(count)
+    ]
+
+
 def plain(events):
     return [f"{stamp(at)} {level} {message}" for at, level, message in sorted(events)]
 

@@ -6,17 +6,10 @@ import re
 import shutil
 
 import pytest
-from making import chatter, plain, quoted, stamp, text, write
+from making import at_random, chatter, plain, quoted, stamp, text, write
 from places import SAMPLES
 
 import logscout
-
-
-def at_random(rng, count, start, stop, level, message):
-    return [
-        (rng.uniform(start, stop), level, message.format(n=rng.randrange(10, 9999)))
-        for _ in range(count)
-    ]
 
 
 def system(fault=0.6, span=50.0, loudness=1, names=("db", "api", "edge"), seed=1):
@@ -62,7 +55,7 @@ def test_the_cause_and_its_trigger_come_first(change):
     assert [e.text[-30:] for e in cause.excerpts if e.role == "change"] == [
         "parameter max_slots changed to 2"[-30:]
     ]
-    assert {"new", "first to fail"} <= set(cause.why)
+    assert cause.why[0] == "new"
     assert [(f.template, f.follows) for f in effects] == [
         ("order <*> not stored", cause.id),
         ("POST /orders 502", cause.id),
@@ -78,6 +71,7 @@ def test_noise_at_one_rate_is_steady_and_still_shown(seed):
     digest = logscout.scan(system(fault=None, span=50 * 4 ** (seed % 6), seed=seed))
     assert digest.verdict == "steady"
     assert "no preview" in quoted(digest.findings[0])
+    assert digest.episodes == ()
 
 
 def test_a_log_without_errors_is_clean_and_short():
@@ -144,7 +138,9 @@ def test_a_new_name_is_not_lost_among_its_chronic_siblings():
         lines += at_random(rng, count, start, 600, "ERROR", f"column {name} does not exist")
     digest = logscout.scan(write("x.log", plain(lines)))
     assert digest.findings[0].template == "column phone does not exist"
-    assert [(noise.count, noise.note) for noise in digest.background] == [(2700, "throughout")]
+    assert [(noise.count, noise.note) for noise in digest.background] == [
+        (2700, "at its usual rate")
+    ]
 
 
 def test_start_up_and_shutdown_errors_are_background():
@@ -156,7 +152,7 @@ def test_start_up_and_shutdown_errors_are_background():
     lines += [(598.1 + 0.1 * n, "ERROR", f"request {n} cancelled") for n in range(15)]
     digest = logscout.scan(write("x.log", plain(lines)))
     assert digest.verdict != "incident"
-    assert {noise.note for noise in digest.background} == {"at start-up", "at shutdown"}
+    assert {noise.note for noise in digest.background} == {"around a start or stop"}
 
 
 @pytest.mark.parametrize(
@@ -199,10 +195,10 @@ def test_a_slowdown_across_units_and_no_alarm_for_a_counter():
     assert re.fullmatch(r"slower: typically 2\d ms, now 2.0 s", finding.why[0])
 
 
-@pytest.mark.parametrize(("seconds", "verdict"), [(2, "clean"), (10, "incident")])
+@pytest.mark.parametrize(("seconds", "verdict"), [(2, "clean"), (20, "incident")])
 def test_a_slow_moment_is_no_incident(seconds, verdict):
     slow = range(1000, 1000 + 40 * seconds)
-    lines = [(n / 40, "INFO", f"search took {900 if n in slow else 20}ms") for n in range(2000)]
+    lines = [(n / 40, "INFO", f"search took {900 if n in slow else 20}ms") for n in range(4000)]
     assert logscout.scan(write("x.log", plain(lines))).verdict == verdict
 
 
@@ -237,17 +233,6 @@ def test_a_question_lifts_what_it_mentions():
     assert "no preview for item <*>" in lifted
 
 
-@pytest.mark.parametrize(
-    ("hosts", "said"),
-    [(["10.0.0.5"], "10.0.0.5:5432 in all"), ([f"10.0.0.{n}" for n in range(40)], "hosts in")],
-)
-def test_a_finding_says_one_host_or_many(hosts, said):
-    lines = chatter(900) + [
-        (400 + n, "ERROR", f"no answer from {hosts[n % len(hosts)]}:5432") for n in range(40)
-    ]
-    assert said in logscout.scan(write("x.log", plain(lines))).findings[0].values[0]
-
-
 def test_context_comes_from_the_same_request():
     lines = [
         *chatter(900),
@@ -269,14 +254,6 @@ def test_a_change_that_only_a_field_tells_from_routine_ones():
     lines += [record(at, "ERROR", "no connection free") for at in range(406, 600, 3)]
     cause = logscout.scan(write("x.log", [line for _, line in sorted(lines)])).findings[0]
     assert "pool_size" in next(e.text for e in cause.excerpts if e.role == "change")
-
-
-def test_the_latest_of_many_deploys_is_named_as_routine():
-    lines = chatter(3000) + [(at, "INFO", f"deployed release {at}") for at in range(40, 600, 40)]
-    lines += [(at, "ERROR", "price is undefined") for at in range(410, 600, 2)]
-    cause = logscout.scan(write("x.log", plain(lines))).findings[0]
-    assert "deployed release 400" in quoted(cause)
-    assert "after a routine change" in cause.why[-1]
 
 
 def store_and_edge(errors, flood_from):

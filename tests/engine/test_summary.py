@@ -57,7 +57,7 @@ def test_values_are_counted_exactly_for_failing_and_other_events():
     # Ids are too many to count, and secrets are not kept.
     assert set(summary.values["name"]) == {"version", "country", "pod"}
     start = summary.values.filter(value="1.5.0")["time"].min() - summary.cells["first"].min()
-    assert start / 1000 == pytest.approx(3003 * 7, abs=summary.widths[0] / 1000)
+    assert start / 1000 == pytest.approx(3003 * 7, abs=(1 << summary.shifts[0]) / 1000)
 
 
 def test_numbers_are_followed_over_time_in_one_unit():

@@ -31,7 +31,9 @@ MUST_NAME = {
 def test_the_summary_names_the_cause_with_real_lines(case):
     result = logscout.investigate(SAMPLES / case)
     *lines, _, _ = result.summary.split("\n")
-    assert lines[0].startswith("Leading suspect (no model was used)")
+    assert re.match(
+        r"(Likely cause|Leading suspect) \(\w+ confidence; no model was used\)", lines[0]
+    )
     assert len(lines) <= 8 and len("\n".join(lines)) <= 1200
     assert [words for words in MUST_NAME[case] if words not in result.summary] == []
     for citation in result.conclusion.citations:
@@ -59,7 +61,7 @@ def test_steady_errors_are_not_called_healthy_or_an_incident():
     lines = ("INFO served order", "INFO served basket", "ERROR mail relay refused the message")
     Path("app.log").write_text("".join(stamped(n, lines[n % 3]) for n in range(900)))
     summary = logscout.investigate("app.log").summary
-    assert summary.startswith("Steady errors") and "relay refused" in summary
+    assert summary.startswith("Nothing began or got worse") and "relay refused" in summary
     assert "--baseline" in summary
 
 

@@ -40,7 +40,9 @@ class Burst(NamedTuple):
 
 def detect_failures(timeline: Timeline, restarts: Restarts) -> Iterator[list[Anomaly]]:
     """All that there is to say of each series. One that did not change comes with its excuse."""
-    for series in timeline.patterns(timeline.troubled & (timeline.totals > 0)):
+    failing, unserved = timeline.troubled & (timeline.totals > 0), timeline.unserved
+    apart = timeline.patterns(failing & unserved) if unserved.any() else []
+    for series in (*timeline.patterns(failing & ~unserved), *apart):
         found = _judge(series, restarts)
         is_news = not any(a.excuse for a in found) and len(found) == 1
         changed = [] if is_news or len(series.variants) == 1 else _changed_parts(series)
