@@ -198,6 +198,8 @@ def _header(row: str, delimiter: str, is_first: bool) -> tuple[str, ...]:
     accounts = all(re.fullmatch(r"[\w ]+", cell) and cell.count(" ") < 2 for cell in cells) and any(
         (sound_of(cell.replace(" ", "_")) or 0) >= Sound.TOKEN for cell in cells
     )
+    if cells[-1] == "Task Category":  # Event Viewer gives the message a column but no title.
+        cells += ("Message",)
     return cells if len(roles) >= 2 or (accounts and is_first) else ()
 
 

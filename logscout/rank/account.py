@@ -16,7 +16,7 @@ from logscout.rank.extent import impact_of, scope_of
 from logscout.rank.score import Scored, confidence
 from logscout.rank.suspect import Account, Clue, Pick, Suspect
 from logscout.rank.ties import Tie, Ties
-from logscout.rank.weights import CAUSE, FEW, MANY, MARGIN, MOST, TRACE
+from logscout.rank.weights import CAUSE, FEW, MANY, MARGIN, MOST, SKEW, TRACE
 
 
 def account_of(judged: Judged, whole: bool) -> Account:
@@ -52,7 +52,9 @@ def _suspects(scored: list[Scored], ties: Ties) -> list[Suspect]:
     lead = scored[0].anomaly
     for anomaly, features in scored:
         hosts = (
-            s for one, s in itertools.islice(found.items(), MANY) if _in_one_breath(one, anomaly)
+            s
+            for one, s in itertools.islice(found.items(), MANY)
+            if _in_one_breath(one, anomaly, ties)
         )
         if (host := next(hosts, None)) and sum(p.role == "along" for p in host.picks) <= FEW:
             host.picks.append(Pick(anomaly.position, "along", 1 - TRACE / 2))
@@ -67,12 +69,13 @@ def _suspects(scored: list[Scored], ties: Ties) -> list[Suspect]:
     return list(found.values())
 
 
-def _in_one_breath(one: Anomaly, other: Anomaly) -> bool:
+def _in_one_breath(one: Anomaly, other: Anomaly, ties: Ties) -> bool:
     are_own = all(a.is_failure and not a.is_request for a in (one, other))
     is_near = abs(one.position - other.position) < MANY and one.fact("service") == other.fact(
         "service"
     )
-    at_once = abs(one.first - other.first) < one.timeline.second * TRACE
+    seconds = SKEW if ties.share_requests(one, other) else TRACE
+    at_once = abs(one.first - other.first) < seconds * one.timeline.second
     return (
         are_own and is_near and at_once and abs(one.count - other.count) <= one.count * (1 - MOST)
     )
@@ -139,6 +142,6 @@ def _attach(lead: Suspect, clues: list[Clue], episode: Episode) -> None:
     lead.clues = clues
     lead.picks += [Pick(c.position, c.role, 1 - TRACE * (at + 1 / 2)) for at, c in enumerate(clues)]
     told = [clue for at, clue in enumerate(clues) if not at or clue.said][:2]
-    lead.why += [wording.clue_in_words(c, episode.start, lead.axis, lead.template) for c in told]
+    lead.why += [wording.clue_in_words(c, episode.start, lead.axis) for c in told]
     if not any(clue.role == "change" for clue in clues):
         lead.why.append(wording.NO_CHANGE)

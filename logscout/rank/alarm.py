@@ -11,17 +11,17 @@ from logscout.model import Level
 from logscout.rank.anomaly import ALWAYS, Anomaly, Why
 from logscout.rank.episodes import Episode
 from logscout.rank.timeline import Timeline
-from logscout.rank.weights import EXCERPT, FEW, MANY, MOST, NOTABLE, RESTART, SETTLE, SIGNIFICANT
+from logscout.rank.weights import FEW, MANY, MOST, NOTABLE, RESTART, SETTLE, SIGNIFICANT
 
 
 class Alarm:
     def __init__(self, timeline: Timeline, anomalies: Sequence[Anomaly]) -> None:
         errors = [anomaly for anomaly in anomalies if anomaly.is_grave]
         self._has_usual_errors = any(a.excuse in (*ALWAYS, Why.RECURS) for a in errors)
-        self._is_excerpt = timeline.totals.sum() < EXCERPT
+        self._is_excerpt = timeline.is_excerpt
         moments = np.sort([a.first for a in errors if not a.excuse and a.count < MANY / FEW])
         # The occasions on which some rare error came.
-        self.oddities = int((np.diff(moments, prepend=-np.inf) > RESTART * timeline.second).sum())
+        self.oddities = int((np.diff(moments, prepend=-np.inf) > timeline.restart).sum())
 
     def is_raised_by(self, anomaly: Anomaly) -> bool:
         """Whether it alone makes an incident."""
@@ -53,12 +53,17 @@ class Alarm:
             return False
         if any(map(self.is_raised_by, episode.core)):
             return True
-        errors = [a for a in episode.core if not (a.excuse or _is_mistake(a))]
+        errors = [
+            a
+            for a in episode.core
+            if (a.is_grave or a.kind == "skipped") and not (a.excuse or _is_mistake(a))
+        ]
         stated = [anomaly for anomaly in errors if not anomaly.is_request]
         if not errors or len({anomaly.fact("shared") for anomaly in stated}) > self._needs(FEW):
             return bool(errors)
         left = min(anomaly.series.watch.stop for anomaly in errors) - episode.last
         is_open = episode.state == "ongoing" or left <= RESTART * episode.timeline.second
+        is_open &= episode.timeline.axis == episode.timeline.summary.clocks.main
         is_quiet = self.oddities <= FEW
         if is_quiet and any(anomaly.fact("crash") for anomaly in errors):
             return True

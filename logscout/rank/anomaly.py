@@ -90,6 +90,10 @@ class Anomaly:
         )
 
     @property
+    def is_crash(self) -> bool:
+        return any(anomaly.fact("crash") for anomaly in (self, *self.more))
+
+    @property
     def is_clear(self) -> bool:
         """It is more than a few lines that could have come at any time."""
         return self.evidence >= NOTABLE and (self.count >= FEW or not self.is_failure)

@@ -15,7 +15,7 @@ from logscout.rank.suspect import Clue
 from logscout.rank.ties import Ties
 from logscout.rank.weights import FEW, MOST, NOTABLE, RESTART, SETTLE
 from logscout.summary.line_fetcher import file_of
-from logscout.summary.meanings import without_field_names
+from logscout.summary.meanings import spellings, without_field_names
 
 
 class Behind:
@@ -44,7 +44,8 @@ class Behind:
             )
             said = "" if precursor.is_failure else wording.reason_in_words(precursor)
             where = (precursor.position, precursor.first, precursor.fact("service"))
-            found.append(Clue("unusual", *where, NOTABLE, self._shared(precursor), said))
+            shared = spellings(self._shared(precursor), precursor.fact("template"))
+            found.append(Clue("unusual", *where, NOTABLE, shared, said))
         # Mere closeness comes last.
         found.sort(key=lambda clue: (not (clue.names or clue.said), clue.role != "change"))
         return list({clue.position: clue for clue in found}.values())[: FEW + 1]
@@ -87,7 +88,9 @@ class Behind:
         earliest = min(episode.start, lead.first) if is_near else episode.start
         latest = min(anomaly.latest_onset for anomaly in (lead, *episode.core))
         failures = [a for a in episode.members if a.is_failure and not a.excuse]
-        prompt = sorted((a for a in failures if a.first >= earliest), key=lambda a: -a.position)
+        prompt = sorted(
+            (a for a in failures if a.first >= earliest), key=lambda a: (-a.first, -a.position)
+        )
         early = (a for a in failures if 0 <= earliest - a.first <= SETTLE * second)
         variants = (a.series.variants for one in failures for a in (one, *one.more))
         warned = (self._ties.names[a] for a in self.precursors if a.is_failure)
@@ -95,7 +98,7 @@ class Behind:
             earliest,
             max(latest, earliest),
             episode.gap,
-            {file_of(anomaly.position): anomaly.position for anomaly in prompt},
+            {file_of(a.position): (a.first, a.position) for a in prompt},
             dict.fromkeys(anomaly.fact("family") for anomaly in (*self._leading, *early)),
             self._names.union(*warned),
             np.concatenate([[lead.variant], *variants]),

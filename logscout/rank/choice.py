@@ -30,13 +30,16 @@ class Choice(NamedTuple):
     misses_the_time: bool
 
 
-def choose(judged: Sequence[Judged], question: Question) -> Choice:
-    """A small episode comes first only if the question names its time."""
+def choose(judged: Sequence[Judged], question: Question, by_cause: bool = False) -> Choice:
+    """A small episode comes first only if the question names its time.
+
+    `by_cause` is for a run that is known to have failed: the likeliest cause counts, not the harm.
+    """
     shared = [len(_names(one) & question.names) for one in judged]
     weighed = [
         (
             one.is_incident or _asked_time(one.episode, question) > 1 / 2,
-            _gravity(one, question, words / max(*shared, 1)),
+            _gravity(one, question, words / max(*shared, 1), by_cause),
             one,
         )
         for one, words in zip(judged, shared, strict=True)
@@ -71,7 +74,7 @@ def _names(judged: Judged) -> frozenset[str]:
     return frozenset[str]().union(*names)
 
 
-def _gravity(judged: Judged, question: Question, asked_words: float) -> float:
+def _gravity(judged: Judged, question: Question, asked_words: float, by_cause: bool) -> float:
     episode, timeline = judged.episode, judged.episode.timeline
     errors = sum(a.count for a in episode.core if a.kind in ("error", "skipped"))
     milder = max(a.count if a.is_failure else min(a.evidence, MANY * FEW) for a in episode.core)
@@ -82,6 +85,8 @@ def _gravity(judged: Judged, question: Question, asked_words: float) -> float:
         "asked words": asked_words,
     }
     size = math.log(max(errors, math.sqrt(milder))) + math.log(len(episode.core)) / 2
+    if by_cause:
+        return size / 2 + judged.scored[0].score + GRAVITY["asked words"] * asked_words / FEW
     return size + judged.scored[0].score / FEW + sum(GRAVITY[n] * v for n, v in features.items())
 
 

@@ -18,9 +18,9 @@ from logscout.model import Level
 from logscout.parse.stamps import Clock
 from logscout.rank.suspect import Clue
 from logscout.rank.timeline import Numbers, Timeline
-from logscout.rank.weights import FEW, LINK, MOST_SERIES, NOTABLE, SETTLE, SKEW, TRACE
+from logscout.rank.weights import FEW, LINK, MOST, MOST_SERIES, NOTABLE, SETTLE, SKEW, TRACE
 from logscout.summary.line_fetcher import file_of
-from logscout.summary.meanings import names_in
+from logscout.summary.meanings import names_in, spellings
 
 # The sorts of line, from the least telling.
 UNUSUAL, RARE_FAILURE, START_OR_STOP, CHANGE = range(FEW + 1)
@@ -32,7 +32,7 @@ class Turn(NamedTuple):
     earliest: int
     latest: int
     gap: float  # Between failures, so how long one takes to show.
-    limits: Mapping[int, int]  # By file: the place of its first failure.
+    limits: Mapping[int, tuple[int, int]]  # By file: the time and place of its first failure.
     families: Collection[str]  # That failed.
     names: frozenset[str]  # In their messages.
     variants: Numbers  # Of the failures themselves.
@@ -70,6 +70,8 @@ class Clues:
         text = pl.when(pl.lit(pl.Series(self._worded))).then("setting").otherwise("shared")
         kinds = timeline.summary.variants.select((pl.col("family") + text).rank("dense"))
         self._kinds = kinds.to_series().to_numpy()
+        openings = timeline.summary.variants["opening"].rank("dense").to_numpy()
+        self._alike = np.bincount(openings, timeline.totals)[openings]
         self._totals = np.bincount(self._kinds, timeline.totals)[self._kinds]
 
     def find(self, turn: Turn) -> list[Clue]:
@@ -85,8 +87,8 @@ class Clues:
         if not turn.limits:  # No failure explains a recovery.
             wanted &= turn.is_local | ~timeline.troubled[variants] | self._worded[variants]
         pool = wanted.copy()
-        for file, position in turn.limits.items():
-            wanted &= (files != file) | (positions < position)
+        for file, (time, position) in turn.limits.items():
+            wanted &= (files != file) | (times < time) | ((times == time) & (positions < position))
         if timeline.axis == Clock.NONE:
             wanted &= np.isin(files, list(turn.limits))
         rows = np.flatnonzero(wanted)
@@ -105,7 +107,10 @@ class Clues:
         is_telling = (sorts == CHANGE) | (several & is_rare) | turn.is_local
         words = LINK["shared word"] * np.minimum(rarity, 2) * is_telling
         words /= np.sqrt(1 + lines["earlier"][rows])
-        evidence = np.maximum(near, LINK["each change since"] * np.log1p(between)) + words
+        far = LINK["each change since"] * np.log1p(between)
+        if len(timeline.families) == 1:  # Every line is then of the same service.
+            far -= LINK["same service"] * MOST
+        evidence = np.maximum(near, far) + words
         evidence += (
             LINK["change"] * np.where(sorts == CHANGE, 1, (sorts > UNUSUAL) / 2)
             - np.log1p(lines["earlier"][rows]) / 2
@@ -122,7 +127,7 @@ class Clues:
                 int(times[row]),
                 timeline.facts["service"][variant],
                 float(evidence[at]),
-                names if words[at] >= 1 else (),
+                spellings(names, timeline.facts["template"][variant]) if words[at] >= 1 else (),
             )
             clues.setdefault(self._kinds[variant], clue)
         found = list(clues.values())
@@ -158,6 +163,11 @@ class Clues:
         timeline, variants = self._timeline, self._lines["variant"][rows].tolist()
         names = zip(timeline.names(variants), rows.tolist(), strict=True)
         shared = [(own | self._value_names.get(row, set())) & turn.names for own, row in names]
+        for at, variant in enumerate(variants):
+            if (
+                self._alike[variant] > FEW * FEW
+            ):  # Only what sets it apart from its many siblings counts.
+                shared[at] -= timeline.names_of([timeline.facts["opening"][variant]])[0]
         others = timeline.summary.variants.filter(~pl.col("variant").is_in(turn.variants.tolist()))
         texts = others["shared"].unique().str.to_lowercase()
         found = set().union(*shared)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from logscout.model import State
+from logscout.model import Level, State
 from logscout.rank.anomaly import Anomaly, Reason, Why
 from logscout.rank.merging import merge_alike
 from logscout.rank.timeline import Numbers, Timeline
@@ -49,7 +49,7 @@ class Episode:
         failures: dict[State, float] = defaultdict(float)
         for anomaly in self.core:
             failures[anomaly.state] += anomaly.count
-        if failures["ongoing"] >= (1 - MOST) * sum(failures.values()):
+        if failures["ongoing"] >= min((1 - MOST) * sum(failures.values()), FEW * MANY):
             return "ongoing"
         return "recovered" if failures["recovered"] > failures["unknown"] else "unknown"
 
@@ -79,11 +79,11 @@ def find_episodes(
     counts, clear, alarming = each(lambda a: a.count), each(lambda a: a.is_clear), each(is_alarming)
     errors = each(lambda a: (a.is_grave or a.kind == "skipped") and not a.excuse)
     blips = each(lambda a: a.kind == "error" and a.excuse == Why.AT_RESTART) & (counts >= MANY)
-    openings = each(lambda a: " ".join(a.fact("shared").split()[: FEW + 1]))
+    openings = each(lambda a: a.fact("opening"))
     sizes = each(lambda a: a.evidence + math.log(a.count))
     order = np.lexsort((firsts, -sizes, ~errors, ~alarming))
-    free, least = np.ones(len(anomalies), bool), RESTART * anomalies[0].timeline.second
-    for seed in order[(alarming | errors | blips)[order]]:
+    free, least = np.ones(len(anomalies), bool), anomalies[0].timeline.restart
+    for seed in order[(alarming | errors | blips | each(_names_a_cause))[order]]:
         if not free[seed]:
             continue
         timing = errors & (clear | ~alarming[seed]) if errors[seed] else alarming | errors & clear
@@ -107,6 +107,11 @@ def find_episodes(
         inner = sorted(np.flatnonzero(core).tolist(), key=lambda at: at != seed)
         members = merge_alike([anomalies[at] for at in np.flatnonzero(near | core).tolist()])
         yield Episode(tuple(anomalies[at] for at in inner), members)
+
+
+def _names_a_cause(anomaly: Anomaly) -> bool:
+    is_warning = anomaly.kind == "warning" and anomaly.fact("level") == Level.WARN
+    return is_warning and anomaly.fact("root") and not anomaly.excuse
 
 
 def with_latecomers(episode: Episode, usual: Sequence[Anomaly]) -> Episode:

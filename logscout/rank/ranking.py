@@ -1,11 +1,15 @@
 """Chooses how a summary is ranked."""
 
 from logscout.rank.builds.failures import rank_build
+from logscout.rank.builds.report import closing_report
 from logscout.rank.builds.steps import is_build
 from logscout.rank.suspect import Ranking
-from logscout.rank.system import rank_system
+from logscout.rank.system import rank_failed_run, rank_system
 from logscout.summary.summary import Summary
 
 
 def rank(summary: Summary) -> Ranking:
-    return rank_build(summary) if is_build(summary) else rank_system(summary)
+    if not is_build(summary):
+        return rank_system(summary)
+    report = closing_report(summary)
+    return (rank_failed_run(summary, report) if report else None) or rank_build(summary)

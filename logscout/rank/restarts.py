@@ -49,7 +49,10 @@ class Restarts:
             asked_stop = forced_stop = -np.inf
             for row, failure in zip(rows.tolist(), latest.tolist(), strict=True):
                 time = self._times[row]
-                if time - failure <= SKEW * second and failure - asked_stop > RESTART * second:
+                if (
+                    time - failure <= SKEW * second
+                    and failure - asked_stop > self._timeline.restart
+                ):
                     forced_stop = time if self._stops[row] else forced_stop
                     self._asked[row] = False
                 elif time - forced_stop <= SETTLE * second:
@@ -60,9 +63,11 @@ class Restarts:
     def explain(self, anomaly: Anomaly) -> bool:
         """Whether it comes just after them, and is soon over."""
         watch, second = anomaly.series.watch, self._timeline.second
-        is_opening = anomaly.last <= min(watch.start + SKEW * second, watch.stop - RESTART * second)
+        timeline = self._timeline
+        is_opening = anomaly.last <= min(watch.start + SKEW * second, watch.stop - timeline.restart)
+        is_opening &= not (anomaly.is_grave and timeline.is_excerpt)
         is_signal = anomaly.fact("shutdown") and not anomaly.fact("failure")
-        if anomaly.is_failure and (is_signal or (is_opening and not anomaly.is_grave)):
+        if anomaly.is_failure and (is_signal or is_opening):
             return True
         opens, closes = self._windows(anomaly)
         if not len(opens):
@@ -88,7 +93,7 @@ class Restarts:
         is_replica = anomaly.count >= FEW and self._families == anomaly.fact("family")
         own = (self._services == anomaly.fact("service")) | is_replica
         wanted = self._asked & (self._times <= anomaly.last + SKEW * second)
-        lengths = np.where(stops, RESTART, SETTLE)
+        lengths = np.where(stops, self._timeline.restart, self._timeline.settle)
         fact, watch = anomaly.fact, anomaly.series.watch
         is_grave = anomaly.kind == "error" or fact("failure") or fact("root") or fact("strain")
         if anomaly.is_failure and is_grave and not (fact("remote") or anomaly.is_request):
@@ -101,7 +106,7 @@ class Restarts:
             wanted &= stops | (anomaly.last - anomaly.first <= SETTLE * second)
         # What is not seen to end is explained only as its own service's last moments.
         if watch.stop - anomaly.last < max(SKEW * second, min(FEW * anomaly.gap, SETTLE * second)):
-            wanted, lengths = wanted & own & stops, np.full(len(stops), SKEW)
-        opens = (self._times - np.where(own | ~stops, 0, SKEW * second))[wanted]
+            wanted, lengths = wanted & own & stops, np.full(len(stops), SKEW * second)
+        opens = (self._times - SKEW * second * (stops & (~own | fact("remote"))))[wanted]
         order = np.argsort(opens)
-        return opens[order], np.maximum.accumulate((self._times + lengths * second)[wanted][order])
+        return opens[order], np.maximum.accumulate((self._times + lengths)[wanted][order])

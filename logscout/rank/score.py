@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from logscout.model import Confidence, Level
 from logscout.rank.anomaly import Anomaly, Why
 from logscout.rank.clues import closeness
@@ -29,15 +31,18 @@ class Scored(NamedTuple):
 def ranked(episode: Episode, ties: Ties, oddities: int) -> list[Scored]:
     kinds = {anomaly: _kind(anomaly, episode, ties) for anomaly in episode.members}
     # Where a failure of its own runs all through the episode, a lone line has less to explain.
-    is_explained = any(
-        anomaly.is_failure and anomaly.is_clear and not any(kind.get(name) for name in _HEARSAY)
+    lasting = [
+        kind
         for anomaly, kind in kinds.items()
-        if _overlap(anomaly, episode) > 1 / 2
-    )
+        if anomaly.is_failure and anomaly.is_clear and _overlap(anomaly, episode) > 1 / 2
+        if not any(kind.get(name) for name in _HEARSAY)
+    ]
+    is_named = any(kind.get(name) for kind in lasting for name in _NAMED)
     scored = []
     for anomaly, kind in kinds.items():
         features = kind | _timing(anomaly, episode)
         if episode.core[0].is_clear and not anomaly.is_clear:
+            is_explained = is_named or (bool(lasting) and not anomaly.fact("exception"))
             features |= _luck(anomaly, episode, oddities, is_explained)
         scored.append(Scored(anomaly, {n: CAUSE[n] * v for n, v in features.items() if v}))
     return sorted(scored, key=lambda one: (-one.score, one.anomaly.first, one.anomaly.position))
@@ -62,7 +67,7 @@ def _kind(anomaly: Anomaly, episode: Episode, ties: Ties) -> Features:
     if not anomaly.is_failure:
         return {"named by others": named, "unexplained": _unexplained(anomaly, episode)}
     fact, level = anomaly.fact, anomaly.fact("level")
-    is_source, is_answer = fact("crash") or fact("root"), anomaly.is_request or fact("answer")
+    is_source, is_answer = anomaly.is_crash or fact("root"), anomaly.is_request or fact("answer")
     is_worded = is_source or fact("failure") or fact("specific") or fact("strain")
     is_vague = not (is_source or fact("specific"))
     is_remote = fact("remote") and not is_source
@@ -71,8 +76,8 @@ def _kind(anomaly: Anomaly, episode: Episode, ties: Ties) -> Features:
     return {
         "error": level >= Level.ERROR,
         "warning": level < Level.ERROR and ((level == Level.WARN or is_source) + is_worded) / 2,
-        "crash": fact("crash"),
-        "root": (fact("root") and not fact("crash")) * credence,
+        "crash": anomaly.is_crash,
+        "root": (fact("root") and not anomaly.is_crash) * credence,
         "specific": fact("specific") / (2 if is_remote and not fact("exception") else 1),
         "request": is_answer and not fact("exception"),
         "remote": is_remote and not (is_answer and not fact("exception")),
@@ -108,10 +113,11 @@ def _unexplained(anomaly: Anomaly, episode: Episode) -> float:
 
 def _timing(anomaly: Anomaly, episode: Episode) -> Features:
     second, slack = episode.timeline.second, _slack(anomaly, episode)
-    lasting, behind = _overlap(anomaly, episode) * anomaly.is_clear, anomaly.first - episode.start
+    lasting = _overlap(anomaly, episode) * _steadiness(anomaly) if anomaly.is_clear else 0
+    behind = anomaly.first - episode.start
     if anomaly.kind == "skipped" and anomaly is episode.core[0]:  # It is the episode.
         behind = 0
-    is_source = anomaly.fact("crash") or anomaly.fact("root")
+    is_source = anomaly.is_crash or anomaly.fact("root")
     patience = episode.last - episode.start if is_source or episode.is_in_core(anomaly) else 0
     if -behind > max(patience, slack, RESTART * second):  # It did no harm for a long time.
         return {"lasting": lasting, "late": 1 / 2}
@@ -125,22 +131,33 @@ def _timing(anomaly: Anomaly, episode: Episode) -> Features:
 def _luck(anomaly: Anomaly, episode: Episode, oddities: int, is_explained: bool) -> Features:
     """Some rare line lies near any onset. It counts as far as this log makes that unlikely."""
     timeline, behind = episode.timeline, anomaly.first - episode.start
-    is_crash, skew = anomaly.fact("crash"), SKEW * timeline.second
+    is_crash, skew = anomaly.is_crash, SKEW * timeline.second
     rate = (1 if is_crash else max(oddities, 1)) / (timeline.clock[1][-1] + timeline.second)
     is_prompt = behind <= skew + episode.gap / 2 or (
         is_crash and behind <= _slack(anomaly, episode)
     )
-    apart = max(-behind, 0) if is_prompt else behind
+    apart = max(episode.start - anomaly.last if is_crash else -behind, 0) if is_prompt else behind
     # A crash may take a while to be noticed. Other lines have no such grace.
     grace = (SETTLE if is_crash else SKEW) * timeline.second
     evidence = closeness(apart, episode.gap + skew / 2, episode.gap, rate, grace)
     linked = min(max(float(evidence) / NOTABLE, 0), 1)
     credit = linked * is_prompt * (1 / 2 if is_explained and not is_crash else 1)
-    if behind <= 0 and evidence >= NOTABLE + 2:  # The flood followed at once.
+    if anomaly.is_grave and behind <= 0 and evidence >= NOTABLE + 2:  # The flood followed at once.
         credit = 1 / MOST
     is_elsewhere = all(anomaly.fact("family") != one.fact("family") for one in episode.core)
     is_welcome = is_crash or (is_elsewhere and not is_explained)
     return {"lasting": credit, "chance": (1 - linked) / (2 if is_welcome else 1)}
+
+
+def _steadiness(anomaly: Anomaly) -> float:
+    """Two clumps far apart do not last from one to the other."""
+    if not anomaly.is_failure:
+        return 1
+    times = anomaly.series.events.times
+    longest = np.diff(times[(times >= anomaly.first) & (times <= anomaly.last)]).max(initial=0)
+    return float(
+        min(2 * (1 - longest / (anomaly.last - anomaly.first + anomaly.timeline.second)), 1)
+    )
 
 
 def _slack(anomaly: Anomaly, episode: Episode) -> float:
@@ -150,6 +167,11 @@ def _slack(anomaly: Anomaly, episode: Episode) -> float:
 
 
 def _overlap(anomaly: Anomaly, episode: Episode) -> float:
-    """The share of the episode through which it goes on."""
+    """The share of the episode's time, or of its failures, through which it goes on."""
     shared = min(anomaly.last + anomaly.gap, episode.last) - max(anomaly.first, episode.start)
-    return max(shared, 0) / (episode.last - episode.start + SKEW * episode.timeline.second)
+    of_time = max(shared, 0) / (episode.last - episode.start + SKEW * episode.timeline.second)
+    largest = episode.core[0]
+    if not (largest.is_failure and largest.is_clear and anomaly.is_clear):
+        return of_time
+    since, until = max(anomaly.first, largest.first), min(anomaly.last + anomaly.gap, largest.last)
+    return max(of_time, MOST * min(largest.series.count_between(since, until) / largest.count, 1))

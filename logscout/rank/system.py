@@ -9,7 +9,7 @@ from dataclasses import replace
 import polars as pl
 
 from logscout.rank import wording
-from logscout.rank.account import account_of
+from logscout.rank.account import account_of, suspect_of
 from logscout.rank.alarm import Alarm
 from logscout.rank.anomaly import ALWAYS, Anomaly, Why
 from logscout.rank.background import sort_out
@@ -28,6 +28,7 @@ from logscout.rank.suspect import Account, Ranking, Suspect
 from logscout.rank.ties import Ties
 from logscout.rank.timeline import Timeline
 from logscout.rank.weights import MANY, MOST_EPISODES
+from logscout.summary.line_fetcher import file_of
 from logscout.summary.question import Question, read_question
 from logscout.summary.summary import Summary
 
@@ -35,12 +36,10 @@ DETECTORS = (detect_slowdowns, detect_silences, detect_climbs, detect_skipped_st
 
 
 def rank_system(summary: Summary) -> Ranking:
-    catalog = summary.catalog
-    question = read_question(catalog.options.question, summary.clocks, catalog.rules)
-    judged: list[Judged] = []
+    question = _question(summary)
     anomalies: list[Anomaly] = []
-    for axis in sorted(summary.cells.filter(~pl.col("before"))["axis"].unique()):
-        timeline = Timeline(summary, axis)
+    judged: list[Judged] = []
+    for timeline in _timelines(summary):
         anomalies += (found := _detect(timeline))
         judged += _judge(timeline, found)
     if any(one.is_incident for one in judged):
@@ -51,10 +50,46 @@ def rank_system(summary: Summary) -> Ranking:
     return Ranking("steady" if is_steady else "clean", "system", findings, background)
 
 
+def rank_failed_run(summary: Summary, report: int) -> Ranking | None:
+    """A test says from that position on that it failed, so any oddity above may be why."""
+    anomalies: list[Anomaly] = []
+    reported: list[Anomaly] = []
+    judged: list[Judged] = []
+    for timeline in _timelines(summary):
+        found = _detect(timeline)
+        reported += (
+            a for a in found if a.position >= report and file_of(a.position) == file_of(report)
+        )
+        anomalies += (found := [anomaly for anomaly in found if anomaly not in reported])
+        judged += (one._replace(is_incident=True) for one in _judge(timeline, found))
+    if not (judged and reported):
+        return None
+    failure = max(reported, key=lambda a: (a.fact("specific"), len(a.fact("template"))))
+    question = _question(summary)
+    names = question.names | failure.timeline.names([failure.variant])[0]
+    choice = choose(judged, replace(question, names=names), by_cause=True)
+    ranking = _incident(choice, anomalies, question)
+    symptom = suspect_of(failure)
+    symptom.why = [wording.REPORTED]
+    ranking.episodes[0].suspects.insert(1, symptom)
+    ranking.suspects.insert(1, symptom)
+    return ranking
+
+
+def _question(summary: Summary) -> Question:
+    catalog = summary.catalog
+    return read_question(catalog.options.question, summary.clocks, catalog.rules)
+
+
+def _timelines(summary: Summary) -> Iterator[Timeline]:
+    axes = summary.cells.filter(~pl.col("before"))["axis"].unique()
+    return (Timeline(summary, axis) for axis in sorted(axes))
+
+
 def _detect(timeline: Timeline) -> list[Anomaly]:
     restarts = Restarts(timeline)
     series = list(detect_failures(timeline, restarts))
-    errors = (anomaly for found in series for anomaly in found if anomaly.is_grave)
+    errors = (a for found in series for a in found if a.kind == "error" and not a.fact("remote"))
     restarts.discount_forced(
         [a for a in errors if not (a.excuse or a.is_request or a.fact("shutdown"))]
     )
@@ -69,7 +104,7 @@ def _judge(timeline: Timeline, anomalies: list[Anomaly]) -> Iterator[Judged]:
     usual = [anomaly for anomaly in anomalies if anomaly.excuse == Why.USUAL]
     found = {one: alarm.is_incident(one) for one in find_episodes(news, alarm.is_raised_by)}
     largest = sorted(found, key=lambda one: (not found[one], -sum(a.count for a in one.core)))
-    for episode in largest[: 2 * MANY] if any(found.values()) else largest[:MOST_EPISODES]:
+    for episode in largest[:MANY]:
         whole = with_latecomers(episode, usual)
         ties = Ties(whole)
         yield Judged(whole, ranked(whole, ties, alarm.oddities), ties, clues, found[episode])

@@ -42,7 +42,10 @@ class Ties:
 
     def is_aftermath(self, anomaly: Anomaly) -> bool:
         """Whether its log has another error just above it, as when a program gives up."""
-        return any(other.position < anomaly.position for other in self._beside(anomaly))
+        return any(
+            (other.first, other.position) < (anomaly.first, anomaly.position)
+            for other in self._beside(anomaly)
+        )
 
     def _beside(self, anomaly: Anomaly) -> Iterator[Anomaly]:
         return (
@@ -86,7 +89,7 @@ class Ties:
             return Tie.TOGETHER
         if not cause.first <= effect.first <= cause.last + reach or effect.excuse:
             return None
-        if self._requests(cause) & self._requests(effect):
+        if self.share_requests(cause, effect):
             return Tie.REQUESTS
         named = self._services[cause.fact("family")] - self._services[effect.fact("family")]
         if self.tell_the_same(cause, effect) or named & self.names[effect]:
@@ -121,6 +124,9 @@ class Ties:
             if anomaly.is_failure and anomaly.is_clear and anomaly.fact("remote"):
                 said[anomaly.fact("family")] |= names
         return said
+
+    def share_requests(self, one: Anomaly, other: Anomaly) -> bool:
+        return bool(self._requests(one) & self._requests(other))
 
     def _requests(self, anomaly: Anomaly) -> set[int]:
         return set().union(*(self._traces.get(v, ()) for v in anomaly.series.variants.tolist()))

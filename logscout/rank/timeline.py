@@ -15,7 +15,17 @@ from numpy.typing import NDArray
 
 from logscout.model import Level
 from logscout.parse.stamps import SECOND_MS, Clock
-from logscout.rank.weights import FEW, MANY, MOST, MOST_SERIES, QUIET, RESTART, TRACE
+from logscout.rank.weights import (
+    EXCERPT,
+    FEW,
+    MANY,
+    MOST,
+    MOST_SERIES,
+    QUIET,
+    RESTART,
+    SETTLE,
+    TRACE,
+)
 from logscout.summary.meanings import names_in
 from logscout.summary.summary import Summary
 
@@ -69,9 +79,15 @@ class Timeline:
         self.cells = {column.name: column.to_numpy() for column in cells}
         self.facts = {column.name: column.to_numpy() for column in summary.variants}
         self.start, self.stop = int(self.cells["first"].min()), int(self.cells["last"].max())
+        # A run of a minute has restarts of seconds.
+        brisk = np.clip((self.stop - self.start) / (SETTLE * RESTART * self.second), 1 / FEW, 1)
+        self.restart, self.settle = (
+            round(time * brisk * self.second) for time in (RESTART, SETTLE)
+        )
         size, before = len(summary.variants), summary.cells.filter("before")
         self._bounds = np.searchsorted(self.cells["variant"], np.arange(size + 1))
         self.totals = np.bincount(self.cells["variant"], self.cells["count"], size)
+        self.is_excerpt = summary.cells["count"].sum() - before["count"].sum() < EXCERPT
         self.has_baseline = not before.is_empty()
         self.baseline = {
             name: np.bincount(before["variant"], before[name], size)

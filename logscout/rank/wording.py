@@ -8,11 +8,11 @@ from logscout.rank.anomaly import Anomaly, Reason, Why
 from logscout.rank.suspect import Clue
 from logscout.rank.ties import Tie
 from logscout.summary.gauges import amount_in_words
-from logscout.summary.meanings import spelling_of
 
 FIRST = "first to fail"
 NO_CHANGE = "no change stands out"
 NOT_THEN = "no episode lies at the time that the question names; this is the gravest one"
+REPORTED = "what the test reports"
 ASKED = "matches the question"
 TIES = {
     Tie.REQUESTS: "in the same requests",
@@ -59,13 +59,13 @@ def reason_in_words(anomaly: Anomaly) -> str:
     return _silence(anomaly, reason)
 
 
-def clue_in_words(clue: Clue, onset: int, axis: int, template: str) -> str:
+def clue_in_words(clue: Clue, onset: int, axis: int) -> str:
     if clue.said:
         return f"before it, in {clue.service}: {clue.said}"
     before = onset - clue.time
     gap = plural(max(before, 0), "line") if axis == Clock.NONE else length_in_words(max(before, 0))
     what = "a change" if clue.role == "change" else "an unusual line"
-    shared = " and ".join(f'"{spelling_of(name, template)}"' for name in clue.names[:2])
+    shared = " and ".join(f'"{name}"' for name in clue.names[:2])
     return f"{gap} after {what}" + (f" that shares {shared}" if shared else "")
 
 

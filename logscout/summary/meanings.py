@@ -26,6 +26,7 @@ _FLAGS = (
     "farewell",
     "routine",
 )
+OPENING_WORDS = 4
 _METHOD = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS"
 _STATUS = r"(?-u:\b)([1-5][0-9][0-9])(?-u:\b)"
 _REQUEST_FORMS = (
@@ -56,13 +57,14 @@ def with_meanings(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     answer     It opens with a request, so it says how that went, with or without a status.
     exception  The root cause under its trace, or nothing.
     setting    The template without new values: one setting changed all day is one kind of change.
+    opening    Its first words.
     family     The service without its number, which replicas share.
     """
     template = pl.col("template")
     harmful = template.str.replace_all(rules["benign"].any, " ")
     status = pl.coalesce(template.str.extract(form) for form in _REQUEST_FORMS)
     parts = [template.str.extract(rf"(?-u:\b)({_METHOD})(?-u:\b)"), template.str.extract(_ROUTE)]
-    return variants.with_columns(
+    marked = variants.with_columns(
         *(template.str.contains(rules[kind].any).alias(kind) for kind in _FLAGS),
         crash=template.str.replace_all(rules["survivable"].any, "").str.contains(
             rules["crash"].any
@@ -73,8 +75,11 @@ def with_meanings(variants: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         request=pl.concat_str(parts, separator=" ", ignore_nulls=True),
         exception=template.str.extract(f"{CAUSE_MARK}(.*)").fill_null(""),
         setting=template.str.replace_all(_NEW_VALUE, ""),
+        opening=template.str.split(" ").list.head(OPENING_WORDS).list.join(" "),
         family=FAMILY,
     )
+    # "Store is full, stopping the producer" is no stop that someone asked for.
+    return marked.with_columns(pl.col("shutdown") & ~pl.col("root"))
 
 
 def names_in(texts: Sequence[str], rules: Rules) -> list[frozenset[str]]:
@@ -86,10 +91,10 @@ def names_in(texts: Sequence[str], rules: Rules) -> list[frozenset[str]]:
     return [frozenset(stems[word] for word in own if word in stems) for own in words]
 
 
-def spelling_of(name: str, text: str) -> str:
-    """The word of the text that a stem stands for."""
-    words = (word.lower() for word in _WORD.findall(text))
-    return next((word for word in words if _ENDING.sub("", word) == name), name)
+def spellings(names: Sequence[str], text: str) -> tuple[str, ...]:
+    """The words of the text that these stems stand for."""
+    words = {_ENDING.sub("", word.lower()): word.lower() for word in _WORD.findall(text)}
+    return tuple(words.get(name, name) for name in names)
 
 
 def without_field_names(template: str) -> str:

@@ -194,7 +194,7 @@ def _last_words(step: Finding) -> list[tuple[Excerpt, str]]:
 def _likeliest(digest: Digest, clues: list[Excerpt]) -> list[Excerpt]:
     """Changes first. Those in the timeline are the ones that the ranking holds likeliest."""
     timed = {(m.file, m.line) for m in digest.timeline if m.kind == "change"}
-    return sorted(clues, key=lambda clue: (clue.file, clue.line) not in timed)
+    return sorted(clues, key=lambda c: (c.role != "change", (c.file, c.line) not in timed))
 
 
 def _hits(finding: Finding) -> list[Excerpt]:

@@ -71,7 +71,7 @@ class Step:
 
 def is_build(summary: Summary) -> bool:
     """Most lines come from logs with a build tool's marks, or from untimed logs beside them."""
-    marked = _matching(summary, "build")
+    marked = matching(summary, "build")
     untimed = pl.col("axis") == Clock.NONE
     latter_half = 2 * pl.col("last") >= pl.col("first").min() + pl.col("last").max()
     is_brief = pl.col("last").max() - pl.col("first").min() < DAY_MS
@@ -94,7 +94,7 @@ def is_build(summary: Summary) -> bool:
 def failing_steps(summary: Summary) -> list[Step]:
     fetcher, events = LineFetcher(summary), summary.landmarks
     found = {
-        kind: events.filter(pl.col("variant").is_in(_matching(summary, kind)))["position"].to_list()
+        kind: events.filter(pl.col("variant").is_in(matching(summary, kind)))["position"].to_list()
         for kind in ("step", "annotation", "title", "exit")
     }
     errors = events.filter(pl.col("level") >= Level.ERROR)["position"].to_list()
@@ -151,6 +151,6 @@ def _read(fetcher: LineFetcher, summary: Summary, start: int, stop: int, errors:
     return Step(rows, marks, failed=bool(outcomes) and outcomes[-1])
 
 
-def _matching(summary: Summary, kind: str) -> list[int]:
+def matching(summary: Summary, kind: str) -> list[int]:
     wanted = pl.col("template").str.contains(summary.catalog.rules[kind].any)
     return summary.variants.filter(wanted)["variant"].to_list()

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from logscout.model import Level
 from logscout.rank.anomaly import Anomaly, Reason, Why
 from logscout.rank.timeline import Numbers, Timeline
 from logscout.rank.weights import FEW, MANY, MOST, NOTABLE, RATIO, SIGNIFICANT, TRACE
@@ -29,7 +30,7 @@ def detect_climbs(timeline: Timeline) -> Iterator[list[Anomaly]]:
             continue
         own = (facts["service"] == service) & (facts["template"] == template)
         lines = timeline.series(np.flatnonzero(own))
-        if not lines.total:
+        if not lines.total or lines.fact("level") == Level.DEBUG:
             continue
         events, step = lines.events, np.diff(times).min()
         high = np.flatnonzero(values >= (was + now) / 2)[-1]

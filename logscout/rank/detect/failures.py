@@ -21,7 +21,6 @@ from logscout.rank.weights import (
     NOTABLE,
     QUIET,
     RATIO,
-    RESTART,
     SETTLE,
     SIGNIFICANT,
     TRACE,
@@ -88,12 +87,15 @@ def _judge(series: Series, restarts: Restarts) -> list[Anomaly]:
         return [_anomaly(series, burst, _reason(series, burst, bursts)) for burst in bursts]
     if series.in_baseline():
         return [_usual(series, Why.IN_BASELINE)]
-    pauses, passed = np.diff(series.events.times), series.watch.shares([series.first, series.last])
-    is_spread = np.diff(passed).max() > 1 / 2 and series.total >= FEW
-    occasions = 1 + np.count_nonzero(pauses > RESTART * series.timeline.second)
-    if occasions > 2 * FEW or (is_spread and (passed[0, 0] < 1 - MOST or series.total > 2 * FEW)):
+    timeline, pauses = series.timeline, np.diff(series.events.times)
+    passed = series.watch.shares([series.first, series.last])
+    lead_in, length = passed[0, 0], np.diff(passed).max()
+    is_spread = length > 1 / 2 and series.total >= FEW
+    is_early = lead_in < 1 - MOST or series.total > 2 * FEW or not timeline.is_excerpt
+    if (is_spread and is_early) or np.count_nonzero(pauses > timeline.restart) >= 2 * FEW:
         return [_usual(series, Why.USUAL)]
-    edges = [0, *np.flatnonzero(pauses > QUIET * series.timeline.second / FEW) + 1, size]
+    apart = min(QUIET * timeline.second, timeline.stop - timeline.start) / 2
+    edges = [0, *np.flatnonzero(pauses > max(apart, timeline.restart)) + 1, size]
     clumps = (Burst(start, stop, 0, 0) for start, stop in itertools.pairwise(edges))
     return [_anomaly(series, clump, Reason(Why.RARE)) for clump in clumps]
 
@@ -166,6 +168,9 @@ def _parted(burst: Burst, series: Series) -> list[Burst]:
     pause, total = FEW * QUIET * series.timeline.second, weights.sum()
     if times[-1] - times[0] < pause:
         return [burst]
+    hole = burst.start + int(np.argmax(np.diff(times))) + 1
+    if np.diff(times).max() >= max(pause, MOST * (times[-1] - times[0])):
+        return [burst._replace(stop=hole), burst._replace(start=hole)]
     left = weights.copy()
     spikes: list[Burst] = []
     even = (times - times[0]) / (times[-1] - times[0]) * total
