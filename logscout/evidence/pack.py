@@ -35,7 +35,7 @@ SHARES = {"caveats": 0.25, "remarks": 0.08, "episodes": 0.15, "background": 0.1,
 RESERVED = {
     "caveats": 0.999,
     "remarks": 0.985,
-    "episodes": 0.98,
+    "episodes": 0.995,
     "background": 0.6,
     "commands": 0.975,
 }

@@ -32,6 +32,9 @@ def account_of(judged: Judged, whole: bool) -> Account:
     _attach(suspects[0], behind.clues(clues), episode)
     sure = confidence(scored, ties, any(clue.role == "change" for clue in suspects[0].clues))
     near = [s for s in suspects[:FEW] if s.score >= suspects[0].score - FEW * MARGIN]
+    candidates = near if sure == "low" and len(near) > 1 else []
+    for rival in candidates:  # It may as well be the cause, so it is not called an effect.
+        rival.follows = None
     return Account(
         timeline.axis,
         episode.start,
@@ -39,7 +42,7 @@ def account_of(judged: Judged, whole: bool) -> Account:
         episode.state,
         suspects,
         sure,
-        near if sure == "low" and len(near) > 1 else [],
+        candidates,
         impact_of(episode),
         scope,
         behind.recovery(clues) if whole else None,

@@ -37,7 +37,7 @@ class Alarm:
             return is_heard and is_lasting and anomaly.evidence >= self._needs(SIGNIFICANT)
         if anomaly.kind == "error" and why == Why.NOT_IN_BASELINE:
             return True
-        if _is_mistake(anomaly):
+        if anomaly.is_mistake:
             return False
         if anomaly.is_grave or (anomaly.fact("root") and anomaly.fact("level") == Level.WARN):
             is_blip = is_over and (anomaly.fact("remote") or anomaly.is_request)
@@ -56,7 +56,7 @@ class Alarm:
         errors = [
             a
             for a in episode.core
-            if (a.is_grave or a.kind == "skipped") and not (a.excuse or _is_mistake(a))
+            if (a.is_grave or a.kind == "skipped") and not (a.excuse or a.is_mistake)
         ]
         stated = [anomaly for anomaly in errors if not anomaly.is_request]
         if not errors or len({anomaly.fact("shared") for anomaly in stated}) > self._needs(FEW):
@@ -75,11 +75,6 @@ class Alarm:
 
     def _needs(self, floor: float) -> float:
         return floor + 2 * math.log(max(self.oddities - 1, 1))
-
-
-def _is_mistake(anomaly: Anomaly) -> bool:
-    """A wrong password is a stranger's where a server warns of it, and may be ours in an error."""
-    return bool(anomaly.fact("client")) and not (anomaly.kind == "error" and anomaly.fact("root"))
 
 
 def _is_callers_doing(episode: Episode) -> bool:

@@ -90,6 +90,11 @@ class Anomaly:
         )
 
     @property
+    def is_mistake(self) -> bool:
+        """A wrong password is a stranger's in a warning, and may be our own in an error."""
+        return bool(self.fact("client")) and not (self.kind == "error" and self.fact("root"))
+
+    @property
     def is_crash(self) -> bool:
         return any(anomaly.fact("crash") for anomaly in (self, *self.more))
 

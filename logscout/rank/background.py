@@ -22,7 +22,9 @@ def sort_out(
     """The findings, and the background, with one entry for each series."""
     by_series: dict[object, list[Anomaly]] = {}
     for anomaly in anomalies:
-        if anomaly.is_failure or not (anomaly.excuse or anomaly.reason.why == Why.OVERDUE):
+        # Lines stop for many reasons, so that is told only of one that the question names.
+        is_aside = anomaly.reason.why == Why.OVERDUE and not _is_asked(anomaly, question)
+        if anomaly.is_failure or not (anomaly.excuse or is_aside):
             by_series.setdefault(anomaly.series, []).append(anomaly)
     entries = sorted((_as_one(*own) for own in by_series.values()), key=_interest)
     findings, errors, background = [], [], []
@@ -58,6 +60,7 @@ def _interest(anomaly: Anomaly) -> tuple[object, ...]:
     marks = (
         is_notable,
         is_notable and anomaly.fact("crash"),
+        anomaly.kind == "error" and anomaly.excuse != Why.NOISE,
         not anomaly.is_request,
         is_notable and is_news,
     )
@@ -76,7 +79,7 @@ def _is_notable(anomaly: Anomaly) -> bool:
 
 
 def _is_asked(anomaly: Anomaly, question: Question) -> bool:
-    if not (question.names and anomaly.kind == "error"):
+    if not (question.names and anomaly.kind in ("error", "silent")):
         return False
     return bool(anomaly.timeline.names([anomaly.variant])[0] & question.names)
 

@@ -103,7 +103,7 @@ class Clues:
         # is unusual only as it begins.
         several = np.array([len(own) for own in shared]) > 1 + (sorts == RARE_FAILURE)
         several &= (sorts != UNUSUAL) | ~timeline.troubled[variants[rows]]
-        is_rare = self._worded[variants[rows]] | (self._totals[variants[rows]] <= FEW)
+        is_rare = self._totals[variants[rows]] <= np.where(sorts >= START_OR_STOP, FEW * FEW, FEW)
         is_telling = (sorts == CHANGE) | (several & is_rare) | turn.is_local
         words = LINK["shared word"] * np.minimum(rarity, 2) * is_telling
         words /= np.sqrt(1 + lines["earlier"][rows])
@@ -185,7 +185,8 @@ class Clues:
             strict=True,
         )
         named = [bool(own & failed) or bool(service and service <= failed) for own, service in said]
-        return np.isin(families, list(turn.families)) | np.array(named, bool)
+        same: Numbers = np.isin(families, list(turn.families)) | np.array(named, bool)
+        return same
 
     def _on_the_host(self, rows: Numbers, turn: Turn) -> Numbers:
         """Whether a line's log is named for the one bad host, or its service was heard there."""

@@ -79,6 +79,7 @@ def find_episodes(
     counts, clear, alarming = each(lambda a: a.count), each(lambda a: a.is_clear), each(is_alarming)
     errors = each(lambda a: (a.is_grave or a.kind == "skipped") and not a.excuse)
     blips = each(lambda a: a.kind == "error" and a.excuse == Why.AT_RESTART) & (counts >= MANY)
+    strangers = each(lambda a: a.is_mistake)
     openings = each(lambda a: a.fact("opening"))
     sizes = each(lambda a: a.evidence + math.log(a.count))
     order = np.lexsort((firsts, -sizes, ~errors, ~alarming))
@@ -89,6 +90,7 @@ def find_episodes(
         timing = errors & (clear | ~alarming[seed]) if errors[seed] else alarming | errors & clear
         timing |= errors & (openings == openings[seed])
         timing |= errors & ~errors[seed] & (abs(firsts - firsts[seed]) <= least)
+        timing &= ~strangers | strangers[seed]
         core, size = np.arange(len(anomalies)) == seed, 0
         while size < (size := int(core.sum())):
             start, end = firsts[core].min(), lasts[core].max()

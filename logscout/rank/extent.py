@@ -14,7 +14,7 @@ from logscout.model import Impact, Scope
 from logscout.parse.record import Role
 from logscout.rank.anomaly import Anomaly
 from logscout.rank.episodes import Episode
-from logscout.rank.timeline import Series
+from logscout.rank.timeline import Numbers, Series, Timeline
 from logscout.rank.weights import FEW, MOST, NOTABLE, TRACE
 
 
@@ -115,6 +115,7 @@ def _by_route(episode: Episode) -> Iterator[Scope]:
     """The start that the routes of the failing requests share, such as /upload."""
     timeline, facts = episode.timeline, episode.timeline.facts
     requests = [anomaly for anomaly in episode.core if anomaly.is_request and anomaly.is_failure]
+    requests = requests or [a for a in episode.members if a.is_request and a.kind == "slow"]
     if not requests:
         return
     family = max(requests, key=lambda anomaly: anomaly.count).fact("family")
@@ -158,10 +159,11 @@ def _by_replica(episode: Episode, lead: Anomaly) -> Iterator[Scope]:
         return
     cells, logs = timeline.cells, np.array(summary.catalog.logs)
     during = (cells["last"] >= episode.start) & (cells["first"] <= episode.last)
-    rows = lead.series.rows[during[lead.series.rows]]
+    rows = np.unique(np.concatenate([anomaly.series.rows for anomaly in (lead, *lead.more)]))
+    rows = rows[during[rows]]
     failing = np.bincount(cells["log"][rows], cells["count"][rows], len(logs))
     log = int(np.argmax(failing))
-    siblings = summary.log_families == summary.log_families[log]
+    siblings = _replicas_of(log, timeline)
     others = (
         np.bincount(cells["log"][during], cells["count"][during], len(logs)) * siblings - failing
     )
@@ -172,6 +174,19 @@ def _by_replica(episode: Episode, lead: Anomaly) -> Iterator[Scope]:
     usual = others[log] / others.clip(0).sum() if others.sum() >= FEW else 1 / seen
     if _sets_apart(failing[log], share, usual):
         yield Scope("log", summary.catalog.logs[log], round(share, 2), round(usual, 2))
+
+
+def _replicas_of(log: int, timeline: Timeline) -> Numbers:
+    """Logs whose names differ from its own by a number, or that say what it says."""
+    summary, cells = timeline.summary, timeline.cells
+    texts = summary.variants["shared"].rank("dense").to_numpy()[cells["variant"]]
+    is_alike = np.isin(texts, texts[cells["log"] == log])
+    alike, every = (
+        np.bincount(cells["log"], counts, len(summary.log_families))
+        for counts in (cells["count"] * is_alike, cells["count"])
+    )
+    found: Numbers = (summary.log_families == summary.log_families[log]) | (alike > MOST * every)
+    return found
 
 
 def _sets_apart(count: float, failing: float, others: float) -> bool:

@@ -51,15 +51,26 @@ def ranked(episode: Episode, ties: Ties, oddities: int) -> list[Scored]:
 def confidence(scored: list[Scored], ties: Ties, has_change: bool) -> Confidence:
     """A rival is another explanation. One that tells of the same failure is none."""
     lead, *rest = scored
-    rivals = (one.score for one in rest if not ties.tell_the_same(lead.anomaly, one.anomaly))
-    margin = lead.score - max(rivals, default=0)
+    rivals = [one for one in rest if not ties.tell_the_same(lead.anomaly, one.anomaly)]
+    margin = lead.score - max((one.score for one in rivals), default=0)
     is_hearsay, is_named = _HEARSAY & lead.features.keys(), _NAMED & lead.features.keys()
-    if lead.features.get("chance", 0) < -MARGIN or (is_hearsay and not has_change):
+    is_symptom = is_hearsay or ("warning" in lead.features and not is_named)
+    if lead.features.get("chance", 0) < -MARGIN or (is_symptom and not has_change):
+        return "low"
+    if any(_came_before(one, lead) for one in rivals):
         return "low"
     if is_named and lead.anomaly.is_clear and not is_hearsay:
         return "high" if margin >= (1 if has_change else FEW) * MARGIN else "medium"
     is_ahead = lead.score >= NOTABLE and margin >= (0 if is_named else MARGIN)
     return "medium" if is_ahead or (has_change and margin >= MARGIN) else "low"
+
+
+def _came_before(rival: Scored, lead: Scored) -> bool:
+    """An error of another service just ahead of it may be the cause, however little it says."""
+    one, other = rival.anomaly, lead.anomaly
+    ahead = (other.first - one.latest_onset) / one.timeline.second
+    is_own = one.is_grave and not _HEARSAY & rival.features.keys() and rival.score >= NOTABLE
+    return is_own and one.fact("family") != other.fact("family") and ahead > SKEW
 
 
 def _kind(anomaly: Anomaly, episode: Episode, ties: Ties) -> Features:
@@ -140,7 +151,9 @@ def _luck(anomaly: Anomaly, episode: Episode, oddities: int, is_explained: bool)
     # A crash may take a while to be noticed. Other lines have no such grace.
     grace = (SETTLE if is_crash else SKEW) * timeline.second
     evidence = closeness(apart, episode.gap + skew / 2, episode.gap, rate, grace)
-    linked = min(max(float(evidence) / NOTABLE, 0), 1)
+    # What comes after several of the failures did not cause them.
+    is_timely = is_crash or behind <= skew + FEW * episode.gap
+    linked = min(max(float(evidence) / NOTABLE, 0), 1) if is_timely else 0
     credit = linked * is_prompt * (1 / 2 if is_explained and not is_crash else 1)
     if anomaly.is_grave and behind <= 0 and evidence >= NOTABLE + 2:  # The flood followed at once.
         credit = 1 / MOST

@@ -87,7 +87,7 @@ class Timeline:
         size, before = len(summary.variants), summary.cells.filter("before")
         self._bounds = np.searchsorted(self.cells["variant"], np.arange(size + 1))
         self.totals = np.bincount(self.cells["variant"], self.cells["count"], size)
-        self.is_excerpt = summary.cells["count"].sum() - before["count"].sum() < EXCERPT
+        self.is_excerpt = int(summary.cells["count"].sum()) - int(before["count"].sum()) < EXCERPT
         self.has_baseline = not before.is_empty()
         self.baseline = {
             name: np.bincount(before["variant"], before[name], size)
@@ -158,10 +158,9 @@ class Timeline:
     def _is_even(self, traffic: Series, start: int, stop: int) -> bool:
         """What a service says only while it starts or fails is no measure of its load."""
         times, weights, _ = traffic.events
-        ends = np.interp([start, stop], *self.clock)
-        parts = np.histogram(
-            np.interp(times, *self.clock), MANY // FEW, tuple(ends), weights=weights
-        )
+        low, high = np.interp([start, stop], *self.clock).tolist()
+        passed = np.interp(times, *self.clock)
+        parts = np.histogram(passed, MANY // FEW, (low, high), weights=weights)
         return bool(np.mean(parts[0] >= TRACE / FEW * traffic.total) >= MOST)
 
     @cached_property

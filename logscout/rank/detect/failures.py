@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from logscout.model import Level
 from logscout.rank.anomaly import Anomaly, Reason, Why, failure_kind
 from logscout.rank.restarts import Restarts
 from logscout.rank.timeline import Numbers, Series, Timeline, excess
@@ -87,6 +88,8 @@ def _judge(series: Series, restarts: Restarts) -> list[Anomaly]:
         return [_anomaly(series, burst, _reason(series, burst, bursts)) for burst in bursts]
     if series.in_baseline():
         return [_usual(series, Why.IN_BASELINE)]
+    if _fills_a_quiet_log(series):
+        return [_anomaly(series, Burst(0, size, series.total, 0), Reason(Why.NEW))]
     timeline, pauses = series.timeline, np.diff(series.events.times)
     passed = series.watch.shares([series.first, series.last])
     lead_in, length = passed[0, 0], np.diff(passed).max()
@@ -98,6 +101,15 @@ def _judge(series: Series, restarts: Restarts) -> list[Anomaly]:
     edges = [0, *np.flatnonzero(pauses > max(apart, timeline.restart)) + 1, size]
     clumps = (Burst(start, stop, 0, 0) for start, stop in itertools.pairwise(edges))
     return [_anomaly(series, clump, Reason(Why.RARE)) for clump in clumps]
+
+
+def _fills_a_quiet_log(series: Series) -> bool:
+    """A crash loop writes most of a quiet server's log, so only the calendar shows it is new."""
+    timeline, watch = series.timeline, series.watch
+    is_brief = series.last - series.first < (1 - MOST) * (watch.stop - watch.start)
+    before = np.diff(np.interp([watch.start, series.first], *timeline.clock))[0]
+    is_many = series.total >= MANY and series.fact("level") >= Level.ERROR
+    return bool(is_many and is_brief and before >= 2 * FEW * QUIET * timeline.second)
 
 
 def _bursts(series: Series, most: int) -> Iterator[Burst]:
@@ -123,7 +135,8 @@ def _bursts(series: Series, most: int) -> Iterator[Burst]:
         lead_in = (passed[:, starts] + watch.baseline).min(axis=0)
         due = lead_in * counts / spans.max(axis=0)
         is_brief = shares.max(axis=0) < 1 / 2
-        began = np.where(is_brief, due >= NOTABLE, (due >= SIGNIFICANT) & (lead_in >= TRACE))
+        needed = np.where(lead_in < 1 - MOST, SIGNIFICANT + NOTABLE, SIGNIFICANT)
+        began = np.where(is_brief, due >= NOTABLE, (due >= needed) & (lead_in >= TRACE))
         fits = (began | (shares.max(axis=0) < 1 - MOST)) & (ratios >= RATIO) & (counts >= FEW)
         best = int(np.argmax(np.where(fits, evidence, 0)))
         if not fits[best] or evidence[best] < NOTABLE:

@@ -17,7 +17,7 @@ from logscout.model import Level
 from logscout.parse.stamps import Clock
 from logscout.rank.anomaly import Anomaly, Reason, Why
 from logscout.rank.timeline import Numbers, Series, Timeline, best_stretch, excess
-from logscout.rank.weights import FEW, MOST, MOST_PAIRS, SIGNIFICANT, TRACE, USUAL_PAIR
+from logscout.rank.weights import FEW, MANY, MOST, MOST_PAIRS, SIGNIFICANT, TRACE, USUAL_PAIR
 
 
 def detect_skipped_steps(timeline: Timeline) -> Iterator[list[Anomaly]]:
@@ -122,7 +122,7 @@ def _broken_pair(
     if missed <= FEW or usual < max(USUAL_PAIR, TRACE * since) or known_lapses > allowed * known:
         return None
     # Equal counts can be the traffic's doing, so without ids the loss must be great and last.
-    if lapses > allowed * usual or (then is None and missed < MOST / 2 * since):
+    if lapses > allowed * usual or (then is None and missed < max(MOST / 2 * since, MANY / FEW)):
         return None
     share = since / (since + usual)
     evidence = excess(missed, lapses, share) + excess(max(since - missed, 0), usual - lapses, share)
