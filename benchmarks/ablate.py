@@ -3,68 +3,72 @@
 uv run benchmarks/ablate.py FOLDER...
 
 Each FOLDER/CASE has logs/ and a truth.json. That gives either "service", or "healthy" and "cause":
-lists of texts. The first finding must quote one text of every list, which is stricter than "the
-cause comes first". FOLDER/baseline.* is any baseline.
+lists of texts. A fault is right if the verdict is `incident`, and the first finding quotes one of
+the texts and blames none of the "innocent" ones. A case with a "question" is tried with it and
+without it. FOLDER/baseline.* is any baseline.
 """
 
 import contextlib
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
 from timing import row
 
 import logscout
-from logscout.rank import system, weights
-from logscout.rank.chain import Chain
-from logscout.rank.trigger import TriggerFinder
+from logscout.rank import routine, system, weights
+from logscout.rank.clues import Clues
+from logscout.rank.restarts import Restarts
 
 
-def nothing(*_: object) -> None:
-    return None
+def without(detector):
+    return patch.object(system, "DETECTORS", [d for d in system.DETECTORS if d is not detector])
 
 
 OFF = {
     "nothing": contextlib.nullcontext(),
-    "new": patch.object(system, "detect_new", nothing),
-    "surge": patch.object(system, "detect_surge", nothing),
-    "slowdown": patch.object(system, "detect_slowdown", nothing),
-    "silence": patch.object(system, "detect_silences", lambda _: []),
-    "skipped step": patch.object(system, "detect_skipped_steps", lambda _: []),
-    "trigger": patch.object(TriggerFinder, "find", lambda *_: []),
-    "forerunner": patch.object(system, "credit_forerunners", nothing),
-    "first to fail": patch.object(weights, "FIRST", 0),
-    "shared text": patch.object(Chain, "quotes", lambda *_: False),
-    "crash and root words": patch.multiple(weights, CRASH=0, ROOT=0),
+    **{detector.__name__: without(detector) for detector in system.DETECTORS},
+    "restarts": patch.object(Restarts, "explain", lambda *_: False),
+    "recurrence": patch.object(routine, "_recurs", lambda *_: False),
+    "changes and unusual lines": patch.object(Clues, "find", lambda *_: []),
+    **{
+        f"{table} {name}": patch.dict(getattr(weights, table), {name: 0})
+        for table in ("CAUSE", "LINK", "GRAVITY")
+        for name in getattr(weights, table)
+    },
 }
 
 
-def is_right(logs: logscout.Logs, truth: dict) -> bool:
-    digest = logs.digest()
-    if truth.get("healthy"):
-        return digest.verdict != "incident"
-    if digest.verdict != "incident":
-        return False
+def is_right(digest: logscout.Digest, truth: dict) -> bool:
+    if truth.get("healthy") or digest.verdict != "incident":
+        return bool(truth.get("healthy")) == (digest.verdict != "incident")
+    first = digest.findings[0]
     if "service" in truth:
-        return (digest.findings[0].service or "").startswith(truth["service"])
-    quoted = " ".join(" ".join(e.text.split()) for e in digest.findings[0].excerpts)
-    return all(any(text in quoted for text in texts) for texts in truth["cause"])
+        return (first.service or "").startswith(truth["service"])
+    quoted = " ".join(" ".join(line.text.split()) for line in first.excerpts)
+    blamed = " ".join(line.text for line in first.excerpts if line.role in ("hit", "change"))
+    is_found = any(text in quoted for texts in truth["cause"] for text in texts)
+    return is_found and not any(text in blamed for text in truth.get("innocent", ()))
 
 
 def main() -> None:
-    suites = {}
+    right, tries = Counter(), 0
     for folder in map(Path, sys.argv[1:]):
-        options = logscout.ScanOptions(baseline=tuple(map(str, folder.glob("baseline.*"))))
-        suites[f"{folder.parent.name}/{folder.name}"] = [
-            (logscout.Logs(truth.parent / "logs", options), json.loads(truth.read_text()))
-            for truth in sorted(folder.glob("*/truth.json"))
-        ]
-    row("turned off", *(f"{name} ({len(cases)})" for name, cases in suites.items()))
-    row(*["---"] * (len(suites) + 1))
-    for name, switch in OFF.items():
-        with switch:
-            row(name, *(sum(is_right(*case) for case in cases) for cases in suites.values()))
+        baseline = tuple(map(str, folder.glob("baseline.*")))
+        for labels in sorted(folder.glob("*/truth.json")):
+            truth = json.loads(labels.read_text())
+            for question in {None, truth.get("question") or None}:
+                options = logscout.ScanOptions(baseline=baseline, question=question)
+                logs, tries = logscout.Logs(labels.parent / "logs", options), tries + 1
+                for name, switch in OFF.items():
+                    with switch:
+                        right[name] += is_right(logs.digest(), truth)
+    row("turned off", f"right of {tries}")
+    row("---", "---")
+    for name in OFF:
+        row(name, right[name])
 
 
 if __name__ == "__main__":

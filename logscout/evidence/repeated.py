@@ -9,7 +9,7 @@ from logscout.parse.templates import BLANK
 from logscout.rank.suspect import Pick, Suspect
 from logscout.summary.line_fetcher import LineFetcher, file_of
 
-NEAR_LINES = 8
+NEAR_LINES = 16
 EARLIER_LINES = 200
 MIN_FAILURES = 4
 MIN_VALUE_CHARS = 12  # Fewer could be the same by chance, as a count or a duration is.

@@ -11,7 +11,7 @@ from logscout.model import Level
 from logscout.rank.anomaly import ALWAYS, Anomaly, Why
 from logscout.rank.episodes import Episode
 from logscout.rank.timeline import Timeline
-from logscout.rank.weights import FEW, MANY, MOST, NOTABLE, RESTART, SETTLE, SIGNIFICANT
+from logscout.rank.weights import FEW, MANY, MOST, NOTABLE, QUIET, RESTART, SETTLE, SIGNIFICANT
 
 
 class Alarm:
@@ -42,7 +42,12 @@ class Alarm:
         if anomaly.is_grave or (anomaly.fact("root") and anomaly.fact("level") == Level.WARN):
             is_blip = is_over and (anomaly.fact("remote") or anomaly.is_request)
             fewest = self._needs(2 * FEW if is_blip else FEW) if is_lasting else MANY
-            return anomaly.count >= fewest and anomaly.evidence >= self._needs(NOTABLE)
+            # A trickle that also comes at other times clumps by chance.
+            is_trickle = (
+                anomaly.gap > QUIET * timeline.second and anomaly.count < anomaly.series.total
+            )
+            needed = self._needs(2 * SIGNIFICANT if is_trickle else NOTABLE)
+            return anomaly.count >= fewest and anomaly.evidence >= needed
         is_worded = any(anomaly.fact(name) for name in ("failure", "root", "remote", "strain"))
         is_large = anomaly.count >= self._needs(MANY / FEW if is_worded else MANY)
         return is_lasting and is_large and anomaly.evidence >= self._needs(2 * SIGNIFICANT)

@@ -95,7 +95,10 @@ def find_episodes(
         while size < (size := int(core.sum())):
             start, end = firsts[core].min(), lasts[core].max()
             longest = np.maximum(clear * (lasts - firsts), end - start)
-            reach = np.minimum(FEW * np.maximum(gaps, gaps[seed]), longest) + least
+            # Stray errors from before the flood do not reach as far as they lie apart.
+            is_stray = errors & (counts * RATIO < counts[seed]) & (lasts < start)
+            paces = np.maximum(np.where(is_stray, 0, gaps), gaps[seed])
+            reach = np.minimum(FEW * paces, longest) + least
             reach = np.where(blips, 0, reach)
             near = free & (firsts <= end + reach) & (lasts >= start - reach)
             # What had long been going on, or is a trickle beside the flood, is not its beginning.

@@ -11,7 +11,7 @@ import polars as pl
 from logscout.model import Level
 from logscout.rank.anomaly import Anomaly
 from logscout.rank.timeline import Numbers, Timeline
-from logscout.rank.weights import FEW, MANY, MOST, RESTART, SETTLE, SKEW
+from logscout.rank.weights import FEW, MANY, MOST, QUIET, RESTART, SETTLE, SKEW
 
 
 class Restarts:
@@ -102,7 +102,11 @@ class Restarts:
             if anomaly.kind == "error":
                 starts &= self._times <= watch.start + SETTLE * second
             wanted &= starts | (stops & (own | (anomaly.series.total >= FEW)))
-        if anomaly.kind == "error":  # Errors after start upon start are a crash loop.
+        times = anomaly.series.events.times
+        pause = np.diff(times[(times >= anomaly.first) & (times <= anomaly.last)]).max(initial=0)
+        if fact("remote") and pause > QUIET * second:  # Each deploy takes a while to answer.
+            lengths = np.where(own, self._timeline.restart, lengths)
+        elif anomaly.kind == "error":  # Errors after start upon start are a crash loop.
             wanted &= stops | (anomaly.last - anomaly.first <= SETTLE * second)
         # What is not seen to end is explained only as its own service's last moments.
         if watch.stop - anomaly.last < max(SKEW * second, min(FEW * anomaly.gap, SETTLE * second)):
