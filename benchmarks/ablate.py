@@ -34,7 +34,7 @@ OFF = {
     "recurrence": patch.object(routine, "_recurs", lambda *_: False),
     "changes and unusual lines": patch.object(Clues, "find", lambda *_: []),
     **{
-        f"{table} {name}": patch.dict(getattr(weights, table), {name: 0})
+        f"{table} {name}": patch.dict(getattr(weights, table), {name: 0.0})
         for table in ("CAUSE", "LINK", "GRAVITY")
         for name in getattr(weights, table)
     },
@@ -59,7 +59,7 @@ def main() -> None:
         baseline = tuple(map(str, folder.glob("baseline.*")))
         for labels in sorted(folder.glob("*/truth.json")):
             truth = json.loads(labels.read_text())
-            for question in {None, truth.get("question") or None}:
+            for question in {"", truth.get("question") or ""}:
                 options = logscout.ScanOptions(baseline=baseline, question=question)
                 logs, tries = logscout.Logs(labels.parent / "logs", options), tries + 1
                 for name, switch in OFF.items():

@@ -65,10 +65,10 @@ class Ties:
 
     def relays(self, anomaly: Anomaly, source: Anomaly) -> bool:
         """Whether it passes on another service's error, with words of its own around it."""
-        is_other = anomaly.fact("family") != source.fact("family")
-        return (
-            is_other and len(self.names[source]) > FEW and self.names[source] < self.names[anomaly]
-        )
+        own, theirs = self.names[anomaly], self.names[source]
+        # A client library may drop a word of it, such as the place in a query.
+        is_quoted = len(theirs) > FEW and len(theirs - own) <= 1 and len(own) > len(theirs)
+        return is_quoted and anomaly.fact("family") != source.fact("family")
 
     def is_echo(self, anomaly: Anomaly) -> bool:
         return any(self.relays(anomaly, source) for source in self._errors if source.is_clear)
