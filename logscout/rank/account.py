@@ -33,8 +33,10 @@ def account_of(judged: Judged, whole: bool) -> Account:
     sure = confidence(scored, ties, any(clue.role == "change" for clue in suspects[0].clues))
     near = [s for s in suspects[:FEW] if s.score >= suspects[0].score - FEW * MARGIN]
     candidates = near if sure == "low" and len(near) > 1 else []
-    for rival in candidates:  # It may as well be the cause, so it is not called an effect.
-        rival.follows = None
+    for rival in candidates:
+        if rival.follows:  # It may as well be the cause, so it is not called an effect.
+            rival.follows = None
+            rival.why = [said for said in rival.why if said not in wording.TIES.values()]
     return Account(
         timeline.axis,
         episode.start,

@@ -48,6 +48,10 @@ class Behind:
             found.append(Clue("unusual", *where, NOTABLE, shared, said))
         # Mere closeness comes last.
         found.sort(key=lambda clue: (not (clue.names or clue.said), clue.role != "change"))
+        for change in [clue for clue in found if clue.role == "change"][:1]:
+            found[1:1] = (
+                c for c in finder.complaints_about(change) if c.time < self._episode.start
+            )
         return list({clue.position: clue for clue in found}.values())[: FEW + 1]
 
     def recovery(self, finder: Clues) -> Clue | None:

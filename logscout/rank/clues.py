@@ -136,6 +136,15 @@ class Clues:
             : max(len(changes) + 1, 2)
         ]
 
+    def complaints_about(self, change: Clue) -> list[Clue]:
+        """A rare error just below a change says what was wrong with it."""
+        lines = self._lines
+        below, after = lines["position"] - change.position, lines["time"] - change.time
+        found = (below > 0) & (below <= FEW) & (after <= SKEW * self._timeline.second)
+        found &= self._sorts[lines["variant"]] == RARE_FAILURE
+        positions = lines["position"][found].tolist()
+        return [change._replace(role="unusual", position=at, names=()) for at in positions[:1]]
+
     def _closeness(
         self, rows: Numbers, pool: Numbers, before: Numbers, turn: Turn
     ) -> tuple[Numbers, Numbers]:

@@ -15,7 +15,7 @@ from logscout.model import Level, State
 from logscout.rank.anomaly import Anomaly, Reason, Why
 from logscout.rank.merging import merge_alike
 from logscout.rank.timeline import Numbers, Timeline
-from logscout.rank.weights import FEW, MANY, MOST, NOTABLE, RATIO, RESTART, SKEW
+from logscout.rank.weights import FEW, MANY, MOST, NOTABLE, QUIET, RATIO, RESTART, SKEW
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +80,7 @@ def find_episodes(
     errors = each(lambda a: (a.is_grave or a.kind == "skipped") and not a.excuse)
     blips = each(lambda a: a.kind == "error" and a.excuse == Why.AT_RESTART) & (counts >= MANY)
     strangers = each(lambda a: a.is_mistake)
+    blips &= lasts - firsts <= QUIET * anomalies[0].timeline.second
     openings = each(lambda a: a.fact("opening"))
     sizes = each(lambda a: a.evidence + math.log(a.count))
     order = np.lexsort((firsts, -sizes, ~errors, ~alarming))

@@ -26,8 +26,8 @@ def impact_of(episode: Episode) -> Impact | None:
     by_family: dict[str, list[Anomaly]] = defaultdict(list)
     for anomaly in requests or failures:
         by_family[anomaly.fact("family")].append(anomaly)
-    if not by_family:
-        return None
+    if not (requests or any(a.is_grave or a.fact("failure") or a.fact("root") for a in failures)):
+        return None  # A warning, such as of a slow query, does not say that anything failed.
     chosen = max(by_family.values(), key=lambda own: sum(anomaly.count for anomaly in own))
     failing = timeline.series(np.unique(np.concatenate([a.series.variants for a in chosen])))
     during = (failing.column("last") >= episode.start) & (failing.column("first") <= episode.last)

@@ -92,7 +92,7 @@ class Ties:
         if self.share_requests(cause, effect):
             return Tie.REQUESTS
         named = self._services[cause.fact("family")] - self._services[effect.fact("family")]
-        if self.tell_the_same(cause, effect) or named & self.names[effect]:
+        if self.tell_the_same(cause, effect) or (effect.is_clear and named & self.names[effect]):
             return Tie.WORDS
         is_prompt = (
             effect.first - cause.latest_onset
