@@ -34,7 +34,7 @@ def account_of(judged: Judged, whole: bool) -> Account:
     near = [s for s in suspects[:FEW] if s.score >= suspects[0].score - FEW * MARGIN]
     candidates = near if sure == "low" and len(near) > 1 else []
     for rival in candidates:
-        if rival.follows:  # It may as well be the cause, so it is not called an effect.
+        if rival.follows and rival.first == lead.first:  # Either may be the effect.
             rival.follows = None
             rival.why = [said for said in rival.why if said not in wording.TIES.values()]
     return Account(

@@ -1,6 +1,7 @@
 """Is anything wrong, when was it, how big, where, and what changed?"""
 
 import json
+import re
 
 import pytest
 from making import chatter, plain, quoted, stamp, write
@@ -297,3 +298,98 @@ def test_with_a_baseline_one_error_that_it_lacks_is_never_steady():
     write("good.log", plain(noise))
     write("bad.log", plain([*noise, (1, "INFO", "starting"), (2, "ERROR", "db timed out")]))
     assert logscout.scan("bad.log", baseline=("good.log",)).verdict == "incident"
+
+
+def test_a_crash_loop_that_fills_a_quiet_log_is_new():
+    lines = [(at, "INFO", f"flushed {at % 97} pages") for at in range(0, 4 * DAY, 3 * HOUR)]
+    for at in range(2 * DAY, 2 * DAY + 8 * HOUR, 300):
+        lines += [(at + n / 50, "INFO", f"loading part {'x' * (n + 1)}") for n in range(20)]
+        lines.append((at + 1, "ERROR", "this node is not fit to lead"))
+    digest = logscout.scan(write("db.log", plain(lines)))
+    assert (digest.verdict, digest.episodes[0].start) == ("incident", "2025-03-13T09:00:01Z")
+
+
+def test_a_stranger_just_before_the_failure_does_not_begin_the_episode():
+    probes = [(380 + 2 * n, "ERROR", "dropped a packet from unknown client") for n in range(5)]
+    failures = [(400 + n, "ERROR", "ledger refused the entry") for n in range(200)]
+    digest = logscout.scan(write("x.log", plain(chatter(900) + probes + failures)))
+    assert digest.episodes[0].start == "2025-03-11T09:06:40Z"
+
+
+def test_a_few_errors_of_the_day_before_do_not_begin_the_episode():
+    shop = Shop()
+    shop.say("app", [(ONSET - hours * HOUR, "ERROR", "too many rows") for hours in (30, 25, 21, 9)])
+    shop.fail(ONSET, shop.end, POOL, path="/checkout")
+    digest = shop.scan()
+    assert digest.episodes[0].start.startswith("2025-03-13T14:0")
+    assert "hikari" in digest.findings[0].template
+
+
+def test_what_a_program_said_of_a_change_is_shown_with_it():
+    shop = Shop()
+    said = [(0, "INFO", "reloaded the hikari pool settings"), (1, "ERROR", "line 4 was skipped")]
+    shop.say("agent", [(ONSET - 6 * HOUR + at, level, text) for at, level, text in said])
+    shop.fail(ONSET, shop.end, POOL)
+    assert "line 4 was skipped" in roles(shop.scan().findings[0], "unusual")[0]
+
+
+def test_a_line_that_stopped_is_told_of_when_the_question_names_it():
+    shop = Shop()
+    shop.say("sync", [(at, "INFO", "wrote audit trail") for at in range(0, shop.end, 60)])
+    shop.say("sync", [(at, "INFO", "copied listings") for at in range(7, ONSET, 200)])
+    assert "listings" not in logscout.digest_text(shop.scan())
+    assert shop.scan(question="where are the listings?").findings[0].kind == "silent"
+
+
+def test_warnings_of_slowness_are_not_counted_as_failures():
+    shop = Shop()
+    shop.often("db", 900, ONSET, shop.end, "WARN", "slow query took {n} steps")
+    assert shop.scan().episodes[0].impact is None
+
+
+def test_one_of_several_services_that_log_alike_is_the_scope():
+    for site in ("ams", "fra", "lon"):
+        failures = [(400 + 3 * n, "ERROR", "login was dropped") for n in range(60) if site == "fra"]
+        write(f"logs/vpn-{site}.log", plain(chatter(600) + failures))
+    assert [part.value for part in logscout.scan("logs").episodes[0].scope] == ["vpn-fra"]
+
+
+def test_a_rival_is_not_called_an_effect():
+    shop = Shop()
+    for log, said in (("mail", "template is broken"), ("pdf", "font could not be drawn")):
+        shop.say(log, [(ONSET + 9 * n, "ERROR", said) for n in range(99)])
+    assert [finding.follows for finding in shop.scan().findings] == [None, None]
+
+
+def test_explain_prints_the_features_whose_sum_is_each_score(cli):
+    failures = [(400 + n, "ERROR", "KeyError: 'ledger'") for n in range(200)]
+    name = write("x.log", plain(chatter(900) + failures))
+    assert "SCORES" not in cli("scan", name).stdout
+    [line] = cli("scan", name, "--explain").stdout.split("SCORES")[1].splitlines()[1:]
+    score, *parts = map(float, re.findall(r"[-+]?\d+\.\d\d", line))
+    assert "specific" in line
+    assert score == pytest.approx(sum(parts), abs=0.03)
+
+
+def test_a_long_name_is_shortened_and_still_opens(cli):
+    pod = "shop_checkout-7d9f8b6c5d-x2x4p_0f8fad5b-d9cb-469f-a165-70867728950e"
+    failures = [(400 + n, "ERROR", "ledger refused the entry") for n in range(200)]
+    write(f"logs/pods/{pod}/checkout/0.log", plain(chatter(900) + failures))
+    write("logs/db.log", plain(chatter(100)))
+    name, line = re.search(r"(\S+\*\S+)\n(?:.*\n)*? >(\d+)\|", cli("scan", "logs").stdout).groups()
+    assert "0f8fad5b" not in name
+    assert "ledger refused" in cli("show", f"{name}:{line}").stdout
+    assert "ledger refused" in str(logscout.Logs("logs").show(f"{name}:{line}").groups)
+
+
+def test_a_failed_test_is_explained_by_its_servers_lines():
+    failures = [(400 + n, "ERROR", "IOException: journal is read-only") for n in range(20)]
+    report = [
+        "[ERROR] Tests run: 1, Failures: 1, Errors: 0, Skipped: 0 <<< FAILURE! - in shop.OrderTest",
+        "java.lang.AssertionError: expected:<3> but was:<0>",
+        "[INFO] BUILD FAILURE",
+    ]
+    digest = logscout.scan(write("test.log", plain(chatter(900) + failures) + report))
+    cause, symptom, *_ = digest.findings
+    assert "journal is read-only" in cause.template
+    assert symptom.why == ("what the test reports",)

@@ -283,6 +283,14 @@ def test_postgresql_csvlog():
     assert cited["VALUES (7)"] == 4
 
 
+def test_event_viewer_gives_its_message_no_title():
+    rows = [
+        f'Error,3/11/2025 9:0{n}:00 AM,Disk,7,None,"The device has a bad block."' for n in range(3)
+    ]
+    name = write("system.csv", ["Level,Date and Time,Source,Event ID,Task Category", *rows])
+    assert {event["message"] for event in events(name)} == {"The device has a bad block."}
+
+
 def test_a_kernel_report_is_shown_whole():
     lines = [
         *(f"[{n}.000000] eth0: link {n} is up" for n in range(30)),
