@@ -15,7 +15,7 @@ from logscout.rank.ties import Ties
 from logscout.rank.weights import CAUSE, FEW, MARGIN, MOST, NOTABLE, RESTART, SETTLE, SKEW, TRACE
 
 Features = dict[str, float]
-_HEARSAY = frozenset({"request", "remote", "harmless", "says little"})
+_HEARSAY = frozenset({"request", "remote", "harmless"})
 _NAMED = frozenset({"crash", "root", "specific"})
 
 
@@ -94,7 +94,6 @@ def _kind(anomaly: Anomaly, episode: Episode, ties: Ties) -> Features:
         "remote": is_remote and not (is_answer and not fact("exception")),
         "echo": ties.is_echo(anomaly),
         "aftermath": is_vague and not is_answer and ties.is_aftermath(anomaly),
-        "says little": is_vague and not is_answer and ties.is_banner(anomaly),
         "harmless": bool(anomaly.excuse) or fact("advice") or (fact("client") and not is_source),
         "named by others": named and not is_answer,
         "new": anomaly.reason.why != Why.SURGE,

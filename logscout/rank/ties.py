@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property
 
@@ -36,24 +35,14 @@ class Ties:
             for other, said in self._said.items()
         )
 
-    def is_banner(self, anomaly: Anomaly) -> bool:
-        """Whether it says next to nothing, beside an error in its log that says more."""
-        return len(self.names[anomaly]) < 2 and any(self._beside(anomaly))
-
     def is_aftermath(self, anomaly: Anomaly) -> bool:
         """Whether its log has another error just above it, as when a program gives up."""
         return any(
             (other.first, other.position) < (anomaly.first, anomaly.position)
-            for other in self._beside(anomaly)
-        )
-
-    def _beside(self, anomaly: Anomaly) -> Iterator[Anomaly]:
-        return (
-            other
-            for other in self._errors
-            if file_of(other.position) == file_of(anomaly.position)
-            and abs(anomaly.first - other.first) <= anomaly.timeline.second
+            and file_of(other.position) == file_of(anomaly.position)
+            and anomaly.first - other.first <= anomaly.timeline.second
             and other.count * FEW >= anomaly.count
+            for other in self._errors
         )
 
     @cached_property

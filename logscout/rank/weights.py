@@ -46,7 +46,6 @@ CAUSE = {
     "echo": -0.5,
     "request": -2.5,
     "harmless": -2.0,
-    "says little": -2.5,
     "aftermath": -1.2,
     "new": 0.5,
     "lasting": 1.8,
