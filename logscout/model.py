@@ -122,6 +122,7 @@ class Impact:
     what: str  # What is counted: "POST /checkout", "requests" or "events".
     usual: float | None  # The share that fails at other times, if there are any.
     service: str | None
+    estimated: bool = False  # Much of `of` lies in buckets that reach past the episode.
 
 
 @dataclass(frozen=True)

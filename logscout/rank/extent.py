@@ -42,11 +42,19 @@ def impact_of(episode: Episode) -> Impact | None:
     outside = every.total + every.in_baseline() - of
     usual = (bad.total + bad.in_baseline() - failed) / outside if outside > 0 else None
     services = sorted(set(facts["service"][bad.variants]))
-    return Impact(failed, of, what, usual, ", ".join(services) if len(services) <= FEW else None)
+    whole = (every.column("first") >= episode.start) & (every.column("last") <= episode.last)
+    is_estimate = bool(every.column("count")[whole].sum() < (1 - TRACE) * of)
+    service = ", ".join(services) if len(services) <= FEW else None
+    return Impact(failed, of, what, usual, service, is_estimate)
 
 
 def _inside(series: Series, episode: Episode) -> int:
-    return round(series.count_between(episode.start, episode.last))
+    """A cell across the episode's edge counts by its share of time, and by each end inside."""
+    first, last, count = (series.column(name) for name in ("first", "last", "count"))
+    shared = np.minimum(last, episode.last) - np.maximum(first, episode.start) + 1
+    ends = np.mean([(episode.start <= end) & (end <= episode.last) for end in (first, last)], 0)
+    known = np.minimum(count, 2)
+    return round((known * ends + (count - known) * shared.clip(0) / (last - first + 1)).sum())
 
 
 def scope_of(episode: Episode, lead: Anomaly) -> list[Scope]:

@@ -30,14 +30,15 @@ def _identity(anomaly: Anomaly, groups: Collection[list[Anomaly]]) -> object:
         return family, reason.name, anomaly.variant
     if anomaly.is_request or not anomaly.is_failure:
         return family, reason.why if anomaly.kind == "silent" else None
-    if exception := anomaly.fact("exception"):
-        return family, exception
     kin = (lead for lead, *_ in groups if len(groups) < MANY and _differ_in_a_name(lead, anomaly))
-    return next(kin, anomaly).fact("shared")
+    lead = next(kin, anomaly)
+    return (family, lead.fact("exception")) if lead.fact("exception") else lead.fact("shared")
 
 
 def _differ_in_a_name(one: Anomaly, other: Anomaly) -> bool:
     ours, theirs = (anomaly.fact("shared").split(" ") for anomaly in (one, other))
     if len(ours) != len(theirs) or len(ours) <= FEW + 1 or len(set(ours) ^ set(theirs)) != 2:
+        return False
+    if len({anomaly.fact("exception").partition(":")[0] for anomaly in (one, other)}) > 1:
         return False
     return all(one.fact(name) == other.fact(name) for name in ("family", "crash", "root", "remote"))

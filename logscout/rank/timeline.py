@@ -41,7 +41,7 @@ class Events(NamedTuple):
     rows: Numbers  # The cell of each.
 
     def running_total(self) -> tuple[Numbers, Numbers]:
-        return self.times, np.cumsum(self.weights)
+        return self.times.astype(float), np.cumsum(self.weights)
 
 
 @dataclass(frozen=True)
@@ -170,7 +170,7 @@ class Timeline:
         if not self._is_even(self._traffic, self.start, self.stop):
             bins = self.bins[rows]
             weights = weights / np.sqrt(np.bincount(bins, weights)[bins])
-        return times, np.cumsum(weights)
+        return times.astype(float), np.cumsum(weights)
 
     @cached_property
     def clock(self) -> tuple[Numbers, Numbers]:
@@ -178,7 +178,8 @@ class Timeline:
         times = np.unique(np.concatenate([self.cells["first"], self.cells["last"]]))
         pauses = np.diff(times, prepend=times[0])
         longest = max(QUIET * self.second, self.width, FEW * int(np.median(pauses)))
-        return times, np.cumsum(np.minimum(pauses, longest))
+        # np.interp would convert whole numbers anew at each call.
+        return times.astype(float), np.cumsum(np.minimum(pauses, longest), dtype=float)
 
     @cached_property
     def width(self) -> int:

@@ -25,7 +25,8 @@ def impact_in_words(impact: Impact) -> str:
     shares = [_percent(impact.failed / max(impact.of, 1))]
     if impact.usual is not None:
         shares.append(f"{_percent(impact.usual) if impact.usual else 'none'} at other times")
-    return f"{impact.failed:,} of {impact.of:,} {what} failed ({'; '.join(shares)})"
+    total = f"about {impact.of:,}" if impact.estimated else f"{impact.of:,}"
+    return f"{impact.failed:,} of {total} {what} failed ({'; '.join(shares)})"
 
 
 def scope_in_words(part: Scope) -> str:

@@ -393,3 +393,14 @@ def test_a_failed_test_is_explained_by_its_servers_lines():
     cause, symptom, *_ = digest.findings
     assert "journal is read-only" in cause.template
     assert symptom.why == ("what the test reports",)
+
+
+def test_a_dense_log_has_no_bursts_at_the_edges_of_its_buckets():
+    lines = [
+        f"{stamp(at / 20)} {'ERROR no preview' if at % 2 else 'INFO served a page'}"
+        for at in range(400_000)
+    ]
+    lines += plain([(9000 + n, "ERROR", "ledger refused the entry") for n in range(30)])
+    digest = logscout.scan(write("x.log", lines))
+    assert [episode.what for episode in digest.episodes] == ["ledger refused the entry"]
+    assert digest.episodes[0].impact.of == pytest.approx(30 + 29 * 20, rel=0.05)

@@ -116,16 +116,19 @@ def _bursts(series: Series, most: int) -> Iterator[Burst]:
     """The least likely run of events, then the least likely of what is left, and so on."""
     if series.total < FEW:
         return
-    (times, weights, _), watch = series.events, series.watch
+    (times, weights, rows), watch, timeline = series.events, series.watch, series.timeline
     weights, passed = weights.copy(), watch.shares(times)
     room = np.full((len(passed), 1), 1 + watch.baseline)
-    tick = series.timeline.second / max(watch.stop - watch.start, series.timeline.second)
+    whole, cells = max(watch.stop - watch.start, timeline.second), timeline.cells
+    # One that stands for many events of its cell also stands for their time.
+    stretch = (cells["last"][rows] - cells["first"][rows]) * (weights - 1) / cells["count"][rows]
     for _ in range(most):
         total = weights.sum() + series.in_baseline()
         starts, stops, counts = _runs(weights, passed.mean(axis=0) * total / room.mean())
         # Its first and last events mark a run's edges, so it is a little longer than they say.
         spans = passed[:, stops - 1] - passed[:, starts]
-        spans = spans * (counts + 1) / np.maximum(counts - 1, 1) + tick
+        spans = spans * (counts + 1) / np.maximum(counts - 1, 1)
+        spans += (timeline.second + stretch[starts] + stretch[stops - 1]) / whole
         shares = np.minimum(spans / room, 1 - TRACE / 2)
         ratios = (counts / shares / ((total - counts + 1 / 2) / (1 - shares))).min(axis=0)
         evidence = excess(np.maximum(counts - 1, 0), total - counts, shares).min(axis=0)
