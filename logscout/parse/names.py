@@ -19,6 +19,7 @@ _FILE_SUFFIX = re.compile(
     r"| \(\d+\)|(?: - |[ _-])copy(?: \d+)?(?=\.log))+$"
 )
 _DATE = re.compile(r"[-_.]?(?:\d{4}-?\d\d-?\d\d|\d\d[-_]\d\d(?=[-_.]|$))(?:[-_.T]\d+)*")
+_EC2_HOST = re.compile(r"\bip(?:-\d{1,3}){4}\b")
 _KUBELET_FOLDER = re.compile(r"[^_]+_([^_]+)_[0-9a-f-]{32,36}")
 
 
@@ -30,7 +31,7 @@ def log_names(paths: Sequence[str]) -> list[str]:
     """Name the log that each file belongs to. The files of a rotated set share a name."""
     paths = [os.fsencode(path).decode(errors="replace") for path in paths]
     stems = [log_stem(path) for path in paths]
-    folders = [_DATE.sub("", os.path.basename(os.path.dirname(path))) for path in paths]
+    folders = [_undated(os.path.basename(os.path.dirname(path))) for path in paths]
     homes: dict[str, set[str]] = defaultdict(set)
     for stem, folder in zip(stems, folders, strict=True):
         homes[stem].add(folder)
@@ -43,9 +44,13 @@ def log_names(paths: Sequence[str]) -> list[str]:
     return names
 
 
+def _undated(name: str) -> str:
+    return name if _EC2_HOST.search(name) else _DATE.sub("", name)
+
+
 def log_stem(path: str) -> str:
     folder, file = os.path.split(path)
-    stem = _FILE_SUFFIX.sub("", _DATE.sub("", file)).strip("-_.")
+    stem = _FILE_SUFFIX.sub("", _undated(file)).strip("-_.")
     if stem.isdigit() or not stem:  # The kubelet writes NAMESPACE_POD_UID/CONTAINER/0.log.
         pod = _KUBELET_FOLDER.fullmatch(os.path.basename(os.path.dirname(folder)))
         stem = pod[1] if pod else os.path.basename(folder) or file

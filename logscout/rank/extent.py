@@ -54,7 +54,9 @@ def _inside(series: Series, episode: Episode) -> int:
     shared = np.minimum(last, episode.last) - np.maximum(first, episode.start) + 1
     ends = np.mean([(episode.start <= end) & (end <= episode.last) for end in (first, last)], 0)
     known = np.minimum(count, 2)
-    return round((known * ends + (count - known) * shared.clip(0) / (last - first + 1)).sum())
+    return round(
+        float((known * ends + (count - known) * shared.clip(0) / (last - first + 1)).sum())
+    )
 
 
 def scope_of(episode: Episode, lead: Anomaly) -> list[Scope]:

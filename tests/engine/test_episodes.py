@@ -404,3 +404,10 @@ def test_a_dense_log_has_no_bursts_at_the_edges_of_its_buckets():
     digest = logscout.scan(write("x.log", lines))
     assert [episode.what for episode in digest.episodes] == ["ledger refused the entry"]
     assert digest.episodes[0].impact.of == pytest.approx(30 + 29 * 20, rel=0.05)
+
+
+def test_hosts_named_for_their_addresses_are_told_apart():
+    for host in ("ip-10-0-11-65", "ip-10-0-12-31", "ip-10-0-13-20"):
+        failures = [(400 + n, "ERROR", "dropped a packet") for n in range(60) if "65" in host]
+        write(f"logs/{host}/syslog", plain(chatter(600, seed=int(host[-2:])) + failures))
+    assert logscout.scan("logs").episodes[0].scope[0].value == "ip-10-0-11-65/syslog"
