@@ -17,6 +17,7 @@ from logscout.model import LogscoutError
 from logscout.rules.loader import builtin_rules
 
 SECOND_MS = 1000
+HOUR_MS = 3_600_000
 DAY_MS = 86_400_000
 # Stands in where a stamp has no year. A leap year, so that 29 February can be read.
 NO_YEAR = 2000

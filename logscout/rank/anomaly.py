@@ -11,7 +11,7 @@ import numpy as np
 
 from logscout.model import Level, State, Symptom
 from logscout.parse.stamps import Clock
-from logscout.rank.timeline import TINY, Series, Timeline
+from logscout.rank.timeline import TINY, Numbers, Series, Timeline
 from logscout.rank.weights import FEW, NOTABLE, RESTART, SIGNIFICANT, SKEW
 
 
@@ -108,6 +108,16 @@ class Anomaly:
         """Between its events."""
         return (self.last - self.first) / max(self.count - 1, 1) if self.count > 1 else 0
 
+    @property
+    def times(self) -> Numbers:
+        times = self.series.events.times
+        own: Numbers = times[(times >= self.first) & (times <= self.last)]
+        return own
+
+    @cached_property
+    def longest_pause(self) -> int:
+        return int(np.diff(self.times).max(initial=0))
+
     @cached_property
     def state(self) -> State:
         """It is over once many more of its events were due, and its service went on without."""
@@ -120,9 +130,7 @@ class Anomaly:
         if self.count < FEW:
             return "recovered" if left > RESTART * second and after.min() > 0 else "unknown"
         due = (self.count - 1) * after / np.maximum(watch.between(self.first, self.last), TINY)
-        times = self.series.events.times
-        pause = np.diff(times[(times >= self.first) & (times <= self.last)]).max(initial=0)
-        if due[0] < NOTABLE + 1 or left <= max(pause, SKEW * second):
+        if due[0] < NOTABLE + 1 or left <= max(self.longest_pause, SKEW * second):
             return "ongoing"
         return "recovered" if due[0] >= SIGNIFICANT and due.min() >= NOTABLE else "unknown"
 

@@ -36,10 +36,7 @@ class Restarts:
         """A stop that follows its service's own new error was not asked for: that is a crash."""
         second, moments = self._timeline.second, defaultdict(list)
         for error in errors:
-            times = error.series.events.times
-            moments[error.fact("family")].append(
-                times[(times >= error.first) & (times <= error.last)]
-            )
+            moments[error.fact("family")].append(error.times)
         for family, parts in moments.items():
             rows, failures = (
                 np.flatnonzero(self._families == family),
@@ -102,9 +99,8 @@ class Restarts:
             if anomaly.kind == "error":
                 starts &= self._times <= watch.start + SETTLE * second
             wanted &= starts | (stops & (own | (anomaly.series.total >= FEW)))
-        times = anomaly.series.events.times
-        pause = np.diff(times[(times >= anomaly.first) & (times <= anomaly.last)]).max(initial=0)
-        if fact("remote") and pause > QUIET * second:  # Each deploy takes a while to answer.
+        if fact("remote") and anomaly.longest_pause > QUIET * second:
+            # Each deploy takes a while to answer.
             lengths = np.where(own, self._timeline.restart, lengths)
         elif anomaly.kind == "error":  # Errors after start upon start are a crash loop.
             wanted &= stops | (anomaly.last - anomaly.first <= SETTLE * second)

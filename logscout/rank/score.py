@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from logscout.model import Confidence, Level
 from logscout.rank.anomaly import Anomaly, Why
 from logscout.rank.clues import closeness
@@ -165,11 +163,8 @@ def _steadiness(anomaly: Anomaly) -> float:
     """Two clumps far apart do not last from one to the other."""
     if not anomaly.is_failure:
         return 1
-    times = anomaly.series.events.times
-    longest = np.diff(times[(times >= anomaly.first) & (times <= anomaly.last)]).max(initial=0)
-    return float(
-        min(2 * (1 - longest / (anomaly.last - anomaly.first + anomaly.timeline.second)), 1)
-    )
+    length = anomaly.last - anomaly.first + anomaly.timeline.second
+    return min(2 * (1 - anomaly.longest_pause / length), 1)
 
 
 def _slack(anomaly: Anomaly, episode: Episode) -> float:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from logscout.parse.layout import Layout
 from logscout.parse.page import read_page
-from logscout.parse.stamps import DAY_MS, Clock
+from logscout.parse.stamps import DAY_MS, HOUR_MS, Clock
 from logscout.read.chunks import Chunk, chunks_of
 from logscout.read.sources.source import Source
 from logscout.scan.events import Reading, events_of_pages
@@ -26,7 +26,6 @@ from logscout.scan.times import read_stamps
 
 # Threads write their lines out of order by less than this.
 MIN_STEP_BACK_MS = 60_000
-HOUR_MS = 3_600_000
 _HALF_YEAR_MS = 365 * DAY_MS // 2 + DAY_MS // 8  # Clocks never go back at New Year or in July.
 _one_at_a_time = threading.Lock()
 Place = tuple[int, int]  # A chunk's start, and a record's index among the chunk's own.

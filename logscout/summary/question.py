@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
-from logscout.parse.stamps import DAY_MS, Clock
+from logscout.parse.stamps import DAY_MS, HOUR_MS, Clock
 from logscout.rules.loader import Rules
 from logscout.summary.clocks import Clocks, moment
 from logscout.summary.meanings import names_in
 
-HOUR_MS = 3_600_000
 MAX_DAYS = 400  # Back from the logs' end, that a time of day is looked for in.
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (

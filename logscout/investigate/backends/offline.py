@@ -80,9 +80,9 @@ def _steady(logs: Logs, digest: Digest) -> Diagnosis:
     lines = [
         (line, "seen") for f in digest.findings[:MAX_RIVALS] for line in _gist_lines(logs, f)[-1:]
     ]
-    lasting = [f"{_described(f)}: {f.why[0]}" for f in digest.findings[:MAX_RIVALS]]
+    first = digest.findings[0]
     return Diagnosis(
-        cause=f"{overview(digest)}; {'; '.join(lasting[:1])}",
+        cause=f"{overview(digest)}; {_described(first)}: {first.why[0]}",
         confidence="low",
         evidence=_cited(logs, lines),
         open_questions=(
